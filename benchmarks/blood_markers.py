@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measure import SHARED
-from cssam.read.expression import read_expression
-from cssam.read.series import read_series_header
-from cssam.read.series_samples import sample_sheet
+from cssam.io.geo.series import read_series_header
+from cssam.io.geo.series_samples import sample_sheet
+from cssam.io.tables.expression import read_expression
 
 SERIES = SHARED / "geo/series/GSE60nnn/GSE60424"
 # GSE60424's sorted cells, and IRIS's resting cells of the same kind.

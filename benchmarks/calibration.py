@@ -13,7 +13,7 @@ import studies
 
 import cssam
 from benchmarks.measure import Measurement
-from cssam.fdr.result import Result
+from cssam.core.result import Result
 
 DRAWS, GENES, PERMUTATIONS = 400, 2_000, 200
 LEVELS = (0.05, 0.15)

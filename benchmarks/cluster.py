@@ -11,8 +11,8 @@ import studies
 
 from benchmarks.measure import Measurement
 from benchmarks.workflow_runs import timed, write_study
-from cssam.permute.cost import expected_seconds
-from cssam.permute.plan import Capacity, Plan, plan_shards, read_works
+from cssam.inference.permute.cost import expected_seconds
+from cssam.inference.permute.plan import Capacity, Plan, plan_shards, read_works
 
 CORE_SECONDS = float(os.environ.get("CORE_SECONDS", 500))
 PROFILE_JOBS = 100

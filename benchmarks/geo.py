@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measure import SHARED, Measurement, best_seconds
-from cssam.read.platform import read_platform
-from cssam.read.series import read_series_header
-from cssam.read.series_samples import sample_sheet
-from cssam.read.series_values import read_series_values
+from cssam.io.geo.platform import read_platform
+from cssam.io.geo.series import read_series_header
+from cssam.io.geo.series_samples import sample_sheet
+from cssam.io.geo.series_values import read_series_values
 
 PLATFORMS = {
     "GPL96": SHARED / "data" / "GPL96.soft.gz",

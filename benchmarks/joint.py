@@ -11,8 +11,8 @@ from studies import SCENARIOS, Study, recall, spike_in
 import cssam
 from benchmarks.joint_studies import Planted, transplant, whole_bloods
 from benchmarks.measure import Measurement, best_seconds
-from cssam.fdr.result import Result
-from cssam.statistics.registry import DEFAULT_TESTS
+from cssam.core.result import Result
+from cssam.methods.registry import DEFAULT_TESTS
 
 STATED_FDR = 0.1
 PERMUTATIONS = 100

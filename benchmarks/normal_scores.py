@@ -10,11 +10,11 @@ import studies
 
 import cssam
 from benchmarks.measure import SHARED, Measurement, best_seconds
-from cssam.design.build import build_design
-from cssam.design.study import Study
-from cssam.proportions.shares import Proportions
-from cssam.slides.methods import normal_scores_table
-from cssam.statistics.normal_scores.procedure import NormalScores
+from cssam.core.dataset import Proportions
+from cssam.inference.design.build import build_design
+from cssam.inference.design.study import Study
+from cssam.methods.normal_scores.procedure import NormalScores
+from cssam.studies.slides.methods import normal_scores_table
 
 cpu_seconds = partial(best_seconds, clock=time.process_time)
 

@@ -10,10 +10,10 @@ from scipy.special import ndtri
 
 import cssam
 from benchmarks.measure import Measurement
-from cssam.fdr.result import Result
-from cssam.slides.methods import normal_scores_table
-from cssam.slides.simulation import ERROR_VARIANCES, GENES, simulate_changes
-from cssam.statistics.normal_scores.tails import sidak
+from cssam.core.result import Result
+from cssam.methods.normal_scores.tails import sidak
+from cssam.studies.slides.methods import normal_scores_table
+from cssam.studies.slides.simulation import ERROR_VARIANCES, GENES, simulate_changes
 
 RUNS = 400
 SHUFFLES = 400

@@ -17,10 +17,10 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.measure import Measurement
 from benchmarks.workflow_runs import PAPER_TESTS
-from cssam.design.build import build_design
-from cssam.design.study import Study
-from cssam.permute.experiment import Experiment
-from cssam.proportions.shares import Proportions
+from cssam.core.dataset import Proportions
+from cssam.inference.design.build import build_design
+from cssam.inference.design.study import Study
+from cssam.inference.permute.experiment import Experiment
 
 FEATURES, LABELLINGS, ROUNDS = 54_675, 1_000, 5
 YARDSTICK_OVER_R = 11

@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measure import SHARED, Measurement, best_seconds
-from cssam.fetch.sources import fetch_sources
-from cssam.normalize.dataset import Dataset
-from cssam.normalize.load import load_dataset, load_reference
-from cssam.proportions.find import find_proportions
+from cssam.core.dataset import Dataset
+from cssam.io.sources import fetch_sources
+from cssam.prepare.load import load_dataset, load_reference
+from cssam.prepare.proportions.find import find_proportions
 
 BLOOD = {"markers": "blood"}
 ABIS = {

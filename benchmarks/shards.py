@@ -8,8 +8,8 @@ import studies
 
 from benchmarks.measure import Measurement
 from benchmarks.workflow_runs import WITH_PEAK_MB, timed, write_study
-from cssam.permute.plan import Capacity, plan_shards, read_works
-from cssam.permute.shards import load_experiment, write_shard
+from cssam.inference.permute.plan import Capacity, plan_shards, read_works
+from cssam.inference.permute.shards import load_experiment, write_shard
 
 
 def run() -> Iterator[Measurement]:

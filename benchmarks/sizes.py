@@ -16,17 +16,17 @@ from threadpoolctl import threadpool_limits
 from benchmarks.measure import Measurement
 from benchmarks.permutations import prepare, seconds_each
 from benchmarks.workflow_runs import WITH_PEAK_MB, timed, write_study
-from cssam.config.load import load_config
-from cssam.design.settings import design_from_settings
-from cssam.fdr.tables import build_result
-from cssam.fetch.sources import fetch_sources, write_sources
-from cssam.normalize.load import load_dataset
-from cssam.permute.experiment import Experiment
-from cssam.proportions.find import find_proportions
-from cssam.read.expression import read_expression
+from cssam.core.config.load import load_config
+from cssam.inference.design.settings import design_from_settings
+from cssam.inference.fdr.tables import build_result
+from cssam.inference.permute.experiment import Experiment
+from cssam.io.results.folder import write_dataset, write_proportions, write_result
+from cssam.io.sources import fetch_sources, write_sources
+from cssam.io.tables.expression import read_expression
+from cssam.methods.registry import DEFAULT_TESTS, TESTS
+from cssam.prepare.load import load_dataset
+from cssam.prepare.proportions.find import find_proportions
 from cssam.report.dataset import write_dataset_report
-from cssam.statistics.registry import DEFAULT_TESTS, TESTS
-from cssam.store.folder import write_dataset, write_proportions, write_result
 
 SIZES = [(5_000, 24, 5), (54_675, 240, 10), (500_000, 24, 5)]
 PERMUTATIONS = 100

@@ -15,7 +15,7 @@ import pyarrow.csv
 from isal import igzip
 
 from benchmarks.measure import Measurement, best_seconds
-from cssam.read.expression import read_expression
+from cssam.io.tables.expression import read_expression
 
 SIZES = ((54_675, 24), (54_675, 240), (500_000, 24))
 cpu_seconds = partial(best_seconds, repeats=2, clock=time.process_time)

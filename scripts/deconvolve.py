@@ -1,15 +1,19 @@
 import pickle
 from pathlib import Path
 
-from cssam.command.job import log_notes, logged
-from cssam.design.settings import design_from_settings
-from cssam.permute.experiment import Experiment
-from cssam.permute.plan import write_works
-from cssam.permute.shards import save_experiment
-from cssam.store.folder import read_dataset, read_proportions
+from cssam.cli.job import log_notes, logged
+from cssam.core.settings import Study
+from cssam.inference.design.settings import design_from_settings
+from cssam.inference.permute.experiment import Experiment
+from cssam.inference.permute.plan import write_works
+from cssam.inference.permute.shards import save_experiment
+from cssam.io.results.folder import read_dataset, read_proportions
 
 with logged(snakemake.log[0]):
-    folder, settings = Path(snakemake.input[0]).parent, snakemake.params.settings
+    folder, settings = (
+        Path(snakemake.input[0]).parent,
+        Study.model_validate(snakemake.params.settings),
+    )
     proportions = read_proportions(folder) if "proportions" in settings else None
     design = design_from_settings(read_dataset(folder), proportions, settings)
     log_notes(design.notes)

@@ -1,11 +1,11 @@
 import pickle
 from pathlib import Path
 
-from cssam.command.job import log_notes, logged
-from cssam.fdr.tables import build_result
-from cssam.permute.plan import read_works
-from cssam.permute.shards import load_experiment, merge_shards
-from cssam.store.folder import write_result
+from cssam.cli.job import log_notes, logged
+from cssam.inference.fdr.tables import build_result
+from cssam.inference.permute.plan import read_works
+from cssam.inference.permute.shards import load_experiment, merge_shards
+from cssam.io.results.folder import write_result
 
 with logged(snakemake.log[0]):
     prepared, shards = Path(snakemake.input.prepared), list(map(Path, snakemake.input.shards))

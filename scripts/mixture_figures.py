@@ -1,8 +1,9 @@
 from pathlib import Path
 
-from cssam.command.job import logged
-from cssam.paper.mixture_figures import write_mixture_figures
+from cssam.cli.job import logged
+from cssam.core.settings import Study
+from cssam.studies.paper.mixture_figures import write_mixture_figures
 
 with logged(snakemake.log[0]):
     mixtures, paper = Path(snakemake.input.measures).parent, Path(snakemake.output[0]).parent
-    write_mixture_figures(mixtures, paper, snakemake.params.settings)
+    write_mixture_figures(mixtures, paper, Study.model_validate(snakemake.params.settings))

@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from cssam.command.job import logged
-from cssam.paper.claims import write_claims
-from cssam.report.paper import write_paper_report
+from cssam.cli.job import logged
+from cssam.studies.paper.claims import write_claims
+from cssam.studies.paper.page import write_paper_report
 
 with logged(snakemake.log[0]):
     mixtures, groups = Path(snakemake.input.measures).parent, Path(snakemake.input.summary).parent

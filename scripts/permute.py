@@ -1,9 +1,9 @@
 import socket
 from pathlib import Path
 
-from cssam.command.job import ShardProgress, logged
-from cssam.permute.plan import Shard
-from cssam.permute.shards import load_experiment, write_shard
+from cssam.cli.job import ShardProgress, logged
+from cssam.inference.permute.plan import Shard
+from cssam.inference.permute.shards import load_experiment, write_shard
 
 with logged(snakemake.log[0]):
     print(f"Running on {socket.gethostname()}.")

@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from cssam.command.job import logged
-from cssam.slides.figures import write_slides
+from cssam.cli.job import logged
+from cssam.studies.slides.figures import write_slides
 
 with logged(snakemake.log[0]):
     write_slides(Path(snakemake.output.folder))

@@ -22,6 +22,6 @@ def shared():
 def server(monkeypatch):
     """A stand-in for GEO on loopback, whose failures are retried without the usual waits."""
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr("cssam.fetch.transfer.FIRST_WAIT", 0.001)
+    monkeypatch.setattr("cssam.io.geo.transfer.FIRST_WAIT", 0.001)
     with serve() as running:
         yield running

@@ -5,9 +5,9 @@ import gzip
 import numpy as np
 import pandas as pd
 
-from cssam.fetch import places
-from cssam.fetch.sources import fetch_sources
-from cssam.normalize.load import load_dataset
+from cssam.io.geo import places
+from cssam.io.sources import fetch_sources
+from cssam.prepare.load import load_dataset
 
 SEQUENCING = {"type": "SRA", "library_strategy": "RNA-Seq"}
 

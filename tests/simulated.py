@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 import cssam
-from cssam.design.build import build_design
-from cssam.design.study import Study
-from cssam.proportions.shares import Proportions
+from cssam.core.dataset import Proportions
+from cssam.inference.design.build import build_design
+from cssam.inference.design.study import Study
 
 PAPER_TESTS = ["whole_tissue", "cell_type", "adjusted", "omnibus"]
 

@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING, Any
 
-from cssam.errors import InputError
+from cssam.core.errors import InputError
 
 if TYPE_CHECKING:
-    from cssam.analysis import analyze
+    from cssam.api.analysis import analyze
 
 __all__ = ["InputError", "analyze"]
 
@@ -13,7 +13,7 @@ __all__ = ["InputError", "analyze"]
 def __getattr__(name: str) -> Any:
     # The command and the Snakefile import this package, and should not wait for numba and pandas.
     if name == "analyze":
-        from cssam.analysis import analyze
+        from cssam.api.analysis import analyze
 
         return analyze
     raise AttributeError(f"module 'cssam' has no attribute '{name}'")

@@ -1,3 +1,3 @@
-from cssam.command.main import main
+from cssam.cli.main import main
 
 main()

@@ -1,5 +1,5 @@
 """`snakemake --logger cssam`. Snakemake finds its plugins by their package's name."""
 
-from cssam.command.terminal import Terminal as LogHandler
+from cssam.cli.terminal import Terminal as LogHandler
 
 __all__ = ["LogHandler"]

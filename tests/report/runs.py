@@ -3,14 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from cssam.design.settings import design_from_settings
-from cssam.fdr.tables import build_result
-from cssam.fetch.download import sha256_of
-from cssam.fetch.sources import Source, Sources, write_sources
-from cssam.normalize.dataset import Dataset
-from cssam.permute.experiment import Experiment
-from cssam.proportions.shares import Proportions
-from cssam.store.folder import write_dataset, write_proportions, write_result
+from cssam.core.dataset import Dataset, Proportions
+from cssam.inference.design.settings import design_from_settings
+from cssam.inference.fdr.tables import build_result
+from cssam.inference.permute.experiment import Experiment
+from cssam.io.geo.download import sha256_of
+from cssam.io.results.folder import write_dataset, write_proportions, write_result
+from cssam.io.sources import Source, Sources, write_sources
 
 PLANTED = 40
 

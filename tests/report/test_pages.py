@@ -5,17 +5,17 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from cssam.figures.style import save_figure
-from cssam.paper.captions import CAPTIONS
-from cssam.proportions.shares import Proportions
+from cssam.core.dataset import Proportions
+from cssam.io.results.tsv import write_tsv
 from cssam.report.cautions import find_cautions
 from cssam.report.dataset import write_dataset_report
+from cssam.report.figures.style import save_figure
 from cssam.report.methods import methods_paragraph, notes_by_stage
 from cssam.report.page import Pictures
-from cssam.report.paper import write_paper_report
 from cssam.report.run import read_run
-from cssam.store.tsv import write_tsv
-from cssam.validate.outputs import write_validation
+from cssam.studies.paper.captions import CAPTIONS
+from cssam.studies.paper.page import write_paper_report
+from cssam.studies.validate.outputs import write_validation
 from tests.report.runs import run_stages, simulate
 
 GROUP = {"column": "state", "reference": "a"}

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cssam.statistics.sample_quality import QUANTILES, assess_quality
+from cssam.report.sample_quality import QUANTILES, assess_quality
 
 
 def arrays(seed, samples=12, features=400):

@@ -9,7 +9,7 @@ import pandas as pd
 import yaml
 
 import cssam
-from cssam.store.folder import read_result
+from cssam.io.results.folder import read_result
 
 CELL_TYPES = ["Neutrophils", "Lymphocytes", "Monocytes"]
 CSSAM = [sys.executable, "-m", "cssam"]

@@ -5,13 +5,13 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from cssam.config.consistency import is_compared
-from cssam.config.load import load_config, own_files
-from cssam.errors import InputError
-from cssam.fingerprint import code_fingerprint
-from cssam.permute.cost import describe_cost
-from cssam.permute.plan import Capacity, Shard, plan_shards, read_works
-from cssam.shipped import ROOT
+from cssam.core.config.consistency import is_compared
+from cssam.core.config.load import load_config, own_files
+from cssam.core.errors import InputError
+from cssam.core.fingerprint import code_fingerprint
+from cssam.inference.permute.cost import describe_cost
+from cssam.inference.permute.plan import Capacity, Shard, plan_shards, read_works
+from cssam.core.shipped import ROOT
 
 # Each stage gets only its own settings, so that a change reruns no earlier stage.
 INPUT_KEYS = (

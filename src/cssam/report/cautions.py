@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from cssam.errors import name_some
+from cssam.core.errors import name_some
 from cssam.report.run import Run
 from cssam.report.terms import count_of, in_words
 

@@ -8,12 +8,17 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from cssam.fdr.result import Result
-from cssam.figures.curves import curves_figure
-from cssam.figures.quality import composition_figure, distributions_figure, similarity_figure
-from cssam.figures.style import save_figure
+from cssam.core.result import Result
+from cssam.core.simulated import SIMULATED
+from cssam.io.atomic import atomic_path
+from cssam.io.results.folder import RESULT_FILES
+from cssam.io.results.tsv import read_tsv
+from cssam.methods.gene_test import WHOLE_SAMPLE
 from cssam.report import methods
 from cssam.report.cautions import find_cautions
+from cssam.report.figures.curves import curves_figure
+from cssam.report.figures.quality import composition_figure, distributions_figure, similarity_figure
+from cssam.report.figures.style import save_figure
 from cssam.report.findings import FINDINGS_FILE, draw_conclusions, finding_lines
 from cssam.report.page import Pictures, data_address, write_page
 from cssam.report.page_data import MOST_ROWS, gene_data, sample_data
@@ -21,11 +26,6 @@ from cssam.report.run import Run, read_run
 from cssam.report.spreadsheet import write_spreadsheet
 from cssam.report.terms import FDR_LEVELS, terms_of
 from cssam.report.top_genes import best_fdr, top_rows
-from cssam.simulated import SIMULATED
-from cssam.statistics.gene_test import WHOLE_SAMPLE
-from cssam.store.atomic import atomic_path
-from cssam.store.folder import RESULT_FILES
-from cssam.store.tsv import read_tsv
 
 EXCEL = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 WORKBOOK = "top_genes.xlsx"
@@ -111,7 +111,7 @@ def _figures(run: Run) -> Iterator[tuple[str, Figure]]:
 
 def _normal_score_figures(genes: pd.DataFrame) -> Iterator[tuple[str, Figure]]:
     """For the whole sample, and for each cell type in which a gene is called."""
-    from cssam.figures.normal_scores import normal_score_figure  # late, as it needs SciPy
+    from cssam.report.figures.normal_scores import normal_score_figure  # late, as it needs SciPy
 
     lists = genes[genes["test"] == "normal_scores"].groupby(["contrast", "cell_type"], sort=False)
     wanted = (rows for (_, where), rows in lists if where == WHOLE_SAMPLE or rows["called"].any())

@@ -9,8 +9,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from PIL import Image
 
+from cssam.io.atomic import atomic_path
 from cssam.report.terms import count_of, in_words, probability, terms_of
-from cssam.store.atomic import atomic_path
 
 MOST_PICTURE_BYTES = 3_000_000
 PIXELS_PER_INCH = 133

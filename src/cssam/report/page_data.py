@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cssam.figures.style import PALETTE
+from cssam.report.figures.style import PALETTE
 from cssam.report.run import Run
 from cssam.report.terms import terms_of
 from cssam.report.top_genes import LIST_KEYS, best_fdr

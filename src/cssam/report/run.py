@@ -8,14 +8,13 @@ from typing import Any
 
 import pandas as pd
 
-from cssam.config.consistency import is_compared
-from cssam.fdr.cautions import ENUMERATED
-from cssam.fdr.result import Result
-from cssam.fetch.sources import Sources, read_sources
-from cssam.normalize.dataset import Dataset
-from cssam.proportions.shares import Proportions
-from cssam.statistics.sample_quality import Quality, assess_quality
-from cssam.store.folder import read_dataset, read_proportions, read_result
+from cssam.core.config.consistency import is_compared
+from cssam.core.dataset import Dataset, Proportions
+from cssam.core.result import Result
+from cssam.inference.fdr.cautions import ENUMERATED
+from cssam.io.results.folder import read_dataset, read_proportions, read_result
+from cssam.io.sources import Sources, read_sources
+from cssam.report.sample_quality import Quality, assess_quality
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from pathlib import Path
 import pandas as pd
 from xlsxwriter import Workbook
 
+from cssam.core.simulated import SIMULATED
+from cssam.io.atomic import atomic_path
 from cssam.report.terms import FDR_LEVELS
 from cssam.report.top_genes import ALWAYS_SHOWN, best_fdr
-from cssam.simulated import SIMULATED
-from cssam.store.atomic import atomic_path
 
 MOST_ROWS = 5_000
 

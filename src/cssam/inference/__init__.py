@@ -1,0 +1,1 @@
+"""Designs, relabelling, tallies, shards and false discovery rates."""

@@ -1,0 +1,1 @@
+"""Read and write files: tables, GEO, CEL files and the results folder."""

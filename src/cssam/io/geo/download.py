@@ -1,0 +1,170 @@
+"""Get a file from GEO or a mirror: whole, checked, and only once."""
+
+import hashlib
+import json
+import re
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+from cssam.core.errors import InputError
+from cssam.io.atomic import atomic_path
+from cssam.io.geo.failures import DownloadError, NotFound, Unreachable
+from cssam.io.geo.places import GEO_TREE, Remote
+from cssam.io.limits import MAX_BYTES, LimitError, unpacked_chunks
+
+MAX_ARCHIVE_BYTES = 200 * 2**30
+MAX_LISTING_BYTES = 10 * 2**20
+PACKED = (".gz", ".bz2", ".xz", ".zip", ".xlsx")
+WEB_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype|html|head|body|\?xml|!--)", re.IGNORECASE)
+
+Check = Callable[[Path], object]
+"""Raises InputError if the file is not what was asked for."""
+
+
+@dataclass(frozen=True)
+class Download:
+    path: Path
+    origin: str
+    sha256: str
+
+
+def download(
+    place: str,
+    mirror: str | None,
+    downloads: Path,
+    *,
+    url: str | None = None,
+    check: Check | None = None,
+) -> Download:
+    """The file at `place` in GEO's tree, or at `url`. With a mirror, only the mirror is asked.
+
+    A mirror folder's files are read where they are. Others are kept under `downloads`.
+    """
+    if folder := _mirror_folder(mirror):
+        return _from_folder(folder, place, check)
+    target = downloads / place
+    if kept := _kept(target):
+        return kept
+    # Imported late: a run from a folder or from kept files should not pay for `requests`.
+    from cssam.io.geo.transfer import Transfer, public_address
+
+    address = _address(place, mirror) if mirror or not url else url
+    most_bytes = MAX_ARCHIVE_BYTES if target.suffix == ".tar" else MAX_BYTES
+    downloads.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=downloads) as unfinished:
+        arrival = Path(unfinished, target.name)
+        Transfer(address, arrival, target.name, most_bytes).run(partial(_find_damage, check=check))
+        receipt = {"origin": public_address(address), "sha256": sha256_of(arrival)}
+        with atomic_path(_receipt_of(target)) as scratch:
+            scratch.write_text(json.dumps(receipt), encoding="utf-8")
+        arrival.replace(target)
+    return Download(target, **receipt)
+
+
+def download_first(
+    choices: Sequence[Remote], mirror: str | None, downloads: Path, check: Check | None = None
+) -> Download:
+    """The first of several files that can be had. One that is kept saves asking for any."""
+    if not _mirror_folder(mirror):
+        choices = sorted(choices, key=lambda choice: not (downloads / choice.place).exists())
+    failures = []
+    for choice in choices:
+        try:
+            return download(choice.place, mirror, downloads, url=choice.url, check=check)
+        except Unreachable:
+            raise
+        except DownloadError as failure:
+            failures.append(failure)
+    raise min(failures, key=lambda failure: isinstance(failure, NotFound))  # damage says more
+
+
+def list_folder(place: str, mirror: str | None) -> list[str]:
+    """The names in a folder of GEO's tree. A web index adds links that lead elsewhere."""
+    if folder := _mirror_folder(mirror):
+        return sorted(path.name for path in (folder / place).glob("*"))
+    from cssam.io.geo.transfer import Transfer
+
+    def links(page: Path) -> list[str]:
+        text = page.read_text(encoding="utf-8", errors="replace")
+        found = re.findall(r"""href=["']([^"'?#]+)""", text, re.IGNORECASE)
+        return sorted({unquote(link).rpartition("/")[2] for link in found})
+
+    def find_damage(page: Path) -> str | None:
+        is_index = any(name.endswith(".gz") for name in links(page))
+        return None if is_index else "the page that arrived lists no files"
+
+    with tempfile.TemporaryDirectory() as scratch:
+        page = Path(scratch, "index.html")
+        Transfer(_address(place, mirror), page, "", MAX_LISTING_BYTES).run(find_damage)
+        return links(page)
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def is_url(mirror: str) -> bool:
+    return mirror.lower().startswith(("http://", "https://"))
+
+
+def _address(place: str, mirror: str | None) -> str:
+    return f"{(mirror or GEO_TREE).rstrip('/')}/{quote(place)}"
+
+
+def _mirror_folder(mirror: str | None) -> Path | None:
+    if not mirror or is_url(mirror):
+        return None
+    folder = Path(mirror).expanduser()
+    if not folder.is_dir():
+        raise InputError(f"The GEO mirror {mirror} is neither a folder nor an http(s) address.")
+    return folder.absolute()
+
+
+def _from_folder(folder: Path, place: str, check: Check | None) -> Download:
+    path = folder / place
+    if not path.is_file():
+        raise NotFound(f"The mirror {folder} has no {place}.")
+    if damage := _find_damage(path, check):
+        raise DownloadError(f"The mirror's {path} cannot be used: {damage}. Replace that file.")
+    return Download(path, str(path), sha256_of(path))
+
+
+def _find_damage(path: Path, check: Check | None) -> str | None:
+    """What is wrong with a file, if anything. A file past a limit raises: no retry mends it."""
+    with path.open("rb") as file:
+        start = file.read(1024)
+    if not start:
+        return "it is empty"
+    if WEB_PAGE.match(start):
+        return "it is a web page (perhaps a CAPTCHA), not the file"
+    if path.suffix.lower() == ".gz" and not start.startswith(b"\x1f\x8b"):
+        return "it is not a gzip file"
+    try:
+        if path.suffix.lower() in PACKED:
+            for _ in unpacked_chunks(path):
+                pass
+        if check:
+            check(path)
+    except LimitError:
+        raise
+    except InputError as error:
+        return str(error).partition(". ")[0].rstrip(".")
+    return None
+
+
+def _kept(target: Path) -> Download | None:
+    """An earlier download, if it still is what its receipt says arrived."""
+    try:
+        receipt = json.loads(_receipt_of(target).read_text(encoding="utf-8"))
+        return Download(target, **receipt) if sha256_of(target) == receipt["sha256"] else None
+    except FileNotFoundError, ValueError:
+        return None
+
+
+def _receipt_of(target: Path) -> Path:
+    return target.with_name(f".{target.name}.json")

@@ -1,0 +1,121 @@
+"""Get a dataset's CEL files and the layout of their chip."""
+
+import hashlib
+import re
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from cssam.core.errors import InputError, name_some
+from cssam.io.cel.archives import members
+from cssam.io.cel.cel_files import cel_files, files_in, is_cel, sample_name
+from cssam.io.cel.layout_files import plain_name, read_layout
+from cssam.io.geo.download import Download, download
+from cssam.io.geo.failures import NotFound
+from cssam.io.geo.places import as_accession, folder_of
+
+PACKAGES = "https://bioconductor.org/packages/3.20/data/annotation/src/contrib"
+PACKAGE_VERSION = "2.18.0"
+# The layouts of the paper's two chips, with the checksums of Bioconductor's files.
+KNOWN_MD5 = {
+    "rat2302cdf": "a033730f79a11d45b4cd7e7c520f8052",
+    "hgu133plus2cdf": "284fef2f0b777d7b53451538ddd53de3",
+}
+
+
+def fetch_raw(
+    settings: Mapping[str, Any],
+    samples: Mapping[str, Sequence[str]],
+    mirror: str | None,
+    downloads: Path,
+) -> list[tuple[str, Path, str]]:
+    """The role ("cel" or "layout"), path and origin of each file that RMA needs.
+
+    `samples` gives the addresses of each wanted GEO sample's supplementary files.
+    """
+    if settings.get("cel"):
+        arrays = [(path, str(path)) for path in files_in(Path(settings["cel"]))]
+    else:
+        fetched = _geo_arrays(as_accession(settings["geo"], "GSE"), samples, mirror, downloads)
+        arrays = [(file.path, file.origin) for file in fetched]
+    if settings.get("layout"):
+        layout = Path(settings["layout"]), str(settings["layout"])
+    else:
+        files = cel_files([path for path, _ in arrays], samples or None)
+        first = next(files)
+        package = _package(first.load().chip, first.label, mirror, downloads)
+        layout = package.path, package.origin
+    return [*(("cel", *array) for array in arrays), ("layout", *layout)]
+
+
+def _geo_arrays(
+    series: str, samples: Mapping[str, Sequence[str]], mirror: str | None, downloads: Path
+) -> list[Download]:
+    """The samples' own files if they can be had: the series' archive holds much else besides."""
+    remedy = "Leave `raw` out to use the deposited values."
+    # Of an address, only the file name is trusted.
+    names = {
+        sample: {unquote(address.strip().rpartition("/")[2]) for address in addresses}
+        for sample, addresses in samples.items()
+    }
+    named = sorted(name for own in names.values() for name in own if "." in name)
+    if named and not any(".cel" in name.lower() for name in named):
+        raise InputError(
+            f"The raw files of {series} ({name_some(named, 2)}) are not Affymetrix CEL files, and "
+            f"others are not supported. {remedy}"
+        )
+    archive = f"{folder_of(series)}/suppl/{series}_RAW.tar"
+    places = [_own_file(sample, own) for sample, own in names.items()]
+    failure = ""
+    if places and all(places) and not (downloads / archive).exists():
+        try:
+            return [download(place, mirror, downloads) for place in places]
+        except NotFound as error:
+            failure = f" {error}"
+    try:
+        return [download(archive, mirror, downloads, check=_check_archive)]
+    except NotFound as error:
+        raise InputError(
+            f"The raw files of {series} are missing.{failure} {error} {remedy}"
+        ) from None
+
+
+def _own_file(sample: str, names: set[str]) -> str:
+    """The place of a sample's CEL file, or "" if it does not name exactly one."""
+    own = [name for name in names if is_cel(name) and sample_name(name) == sample]
+    if len(own) == 1 and re.fullmatch(r"[\w.+,()-]+", own[0], re.ASCII):
+        return f"{folder_of(sample)}/suppl/{own[0]}"
+    return ""
+
+
+def _check_archive(path: Path) -> None:
+    for _ in members(path):
+        pass
+
+
+def _package(chip: str, file: str, mirror: str | None, downloads: Path) -> Download:
+    package = f"{plain_name(chip)}cdf"
+    name = f"{package}_{PACKAGE_VERSION}.tar.gz"
+    place, check = f"bioconductor/{name}", partial(_check_package, package)
+    try:
+        return download(place, mirror, downloads, url=f"{PACKAGES}/{name}", check=check)
+    except NotFound:
+        absent = (
+            f"the mirror has no {place}. Copy it there from {PACKAGES}/{name}, or set"
+            if mirror
+            else f"Bioconductor has no package {package}. If it is an expression chip, set"
+        )
+        raise InputError(
+            f"{file} is of chip type {chip}, which is not supported without a layout: {absent} "
+            "`layout` to the chip's CDF file."
+        ) from None
+
+
+def _check_package(package: str, path: Path) -> None:
+    checksum = hashlib.md5(path.read_bytes(), usedforsecurity=False).hexdigest()
+    if checksum != KNOWN_MD5.get(package, checksum):
+        raise InputError(f"its MD5 checksum is {checksum}, not Bioconductor's {KNOWN_MD5[package]}")
+    if f"{read_layout(path).chip}cdf" != package:
+        raise InputError(f"it does not hold the layout {package}")

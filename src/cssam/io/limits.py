@@ -1,0 +1,144 @@
+"""The size limits on input, and unpacking that stops at them."""
+
+import bz2
+import io
+import lzma
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from isal import igzip, isal_zlib
+
+from cssam.core.errors import InputError, name_some
+
+MAX_BYTES = 4 * 2**30
+MAX_ROWS = 5_000_000
+MAX_COLUMNS = 20_000
+MAX_CELLS = 400_000_000
+
+# Even sparse counts shrink less than 50-fold, so a higher ratio gives a bomb away early.
+MAX_RATIO = 200
+RATIO_APPLIES_FROM = 64 * 2**20
+
+CHUNK = 4 * 2**20
+ZIP = b"PK\x03\x04"
+DAMAGE: tuple[Any, ...] = (
+    *(OSError, EOFError, NotImplementedError),
+    *(zlib.error, isal_zlib.error, lzma.LZMAError, zipfile.BadZipFile),
+)
+
+
+class LimitError(InputError):
+    """Input past a limit. Unlike damage, fetching it again would not help."""
+
+
+def check_shape(name: str, rows: int, columns: int) -> None:
+    """Refuse a table past the limits."""
+    if rows > MAX_ROWS or columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
+        raise LimitError(
+            f"{name} has {rows:,} rows and {columns:,} columns. The limits are {MAX_ROWS:,} rows, "
+            f"{MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells. Keep only what you need, with a "
+            "row per feature and a column per sample."
+        )
+
+
+def check_size(name: str, unpacked: int, packed: int, limit: int = MAX_BYTES) -> None:
+    """Refuse `packed` bytes that stand for `unpacked` ones, if that is too many."""
+    if unpacked > limit:
+        raise LimitError(
+            f"{name} holds more than {limit / 2**20:,.0f} MB, the limit for one such file once "
+            "unpacked. Keep only the samples that you need."
+        )
+    if unpacked > max(RATIO_APPLIES_FROM, MAX_RATIO * packed):
+        raise LimitError(
+            f"{name} unpacks to more than {MAX_RATIO} times its size, which is past the limit "
+            "and unlike real data. Check where the file came from."
+        )
+
+
+def read_unpacked(path: Path, limit: int = MAX_BYTES) -> bytes:
+    """A file's content, unpacked if it is gzip, bzip2, xz, Zstandard or a zip of one file."""
+    with refusing_damage(path.name), path.open("rb") as file:
+        size = path.stat().st_size
+        check_size(path.name, size, size, limit)
+        stream = unpacking(file, path.name)
+        return file.read() if stream is file else b"".join(_chunks(stream, file, path.name, limit))
+
+
+def unpacked_chunks(path: Path, limit: int = MAX_BYTES) -> Iterator[bytes]:
+    """The same content in pieces, for a reader that stops early or keeps little."""
+    with refusing_damage(path.name), path.open("rb") as file:
+        yield from _chunks(unpacking(file, path.name), file, path.name, limit)
+
+
+def unpack(data: bytes, name: str, limit: int = MAX_BYTES) -> bytes:
+    """The same for bytes in hand, such as a member of an archive."""
+    with refusing_damage(name):
+        file = io.BytesIO(data)
+        return b"".join(_chunks(unpacking(file, name), file, name, limit))
+
+
+def _is_workbook(archive: zipfile.ZipFile) -> bool:
+    """Excel and OpenDocument files are zips too."""
+    return not {"[Content_Types].xml", "content.xml"}.isdisjoint(archive.namelist())
+
+
+def _chunks(stream: IO[bytes], file: IO[bytes], name: str, limit: int) -> Iterator[bytes]:
+    total = 0
+    while chunk := stream.read(CHUNK):
+        total += len(chunk)
+        check_size(name, total, file.tell(), limit)
+        yield chunk
+
+
+def unpacking(file: IO[bytes], name: str) -> Any:
+    """Go by the first bytes, since browsers unpack a download and keep its name."""
+    start = file.read(6)
+    file.seek(0)
+    if start.startswith(b"\x1f\x8b"):
+        return igzip.open(file)
+    if start.startswith(b"BZh") and start[4:] == b"1A":
+        return bz2.open(file)
+    if start == b"\xfd7zXZ\x00":
+        return lzma.open(file)
+    if start.startswith(b"\x28\xb5\x2f\xfd"):
+        import pyarrow
+
+        return pyarrow.CompressedInputStream(file, "zstd")
+    if start.startswith(ZIP):
+        return _only_member(file, name)
+    return file
+
+
+def _only_member(file: IO[bytes], name: str) -> IO[bytes]:
+    archive = zipfile.ZipFile(file)
+    if _is_workbook(archive):
+        file.seek(0)
+        return file
+    members = [
+        member
+        for member in archive.infolist()
+        if not member.is_dir() and not Path(member.filename).name.startswith(".")
+    ]
+    if len(members) != 1:
+        names = name_some(member.filename for member in members)
+        raise InputError(f"{name} holds {len(members)} files ({names}). Unzip it and name one.")
+    if members[0].flag_bits & 1:
+        raise InputError(f"{name} needs a password. Unzip it first.")
+    return archive.open(members[0])
+
+
+@contextmanager
+def refusing_damage(name: str) -> Iterator[None]:
+    """Turn what the unpackers raise into a message."""
+    try:
+        yield
+    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+        raise InputError(f"Cannot open {error.filename}: {error.strerror}.") from error
+    except DAMAGE as error:
+        raise InputError(
+            f"{name} is damaged or cut short ({error}). Copy or download it again."
+        ) from error

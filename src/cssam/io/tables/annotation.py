@@ -1,0 +1,48 @@
+"""A user's table from feature ids to gene symbols."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from cssam.core.errors import InputError, name_some
+from cssam.io.tables.expression import find_symbol_column, symbols_in
+from cssam.io.tables.gene_dates import restore_symbols
+from cssam.io.tables.headings import names_feature_ids
+from cssam.io.tables.table import read_table
+
+
+def read_annotation(path: Path | str) -> pd.Series:
+    """Symbols by id, joined with /// where an id has several.
+
+    Every column of ids counts, so one table serves both Entrez and Ensembl ids.
+    """
+    table = read_table(path, "annotation")
+    header, columns = table.header, list(range(len(table.header)))
+    named = find_symbol_column(table, columns[1:] + columns[:1])
+    if named is None and len(header) != 2:
+        raise InputError(
+            f"{table.name} has no column of gene symbols. Its columns are: {name_some(header)}. "
+            "Put the ids first, and call the symbols' column 'symbol'."
+        )
+    column = 1 if named is None else named
+    others = [c for c in columns if c != column]
+    if not others:
+        raise InputError(f"{table.name} needs two columns: the ids, and then their symbols.")
+    symbols, _ = restore_symbols(symbols_in(table, column), table.name)
+    # Two kinds of numeric id could collide, so the earlier column wins.
+    found = pd.Series(dtype="str")
+    for id_column in [others[0], *(c for c in others[1:] if names_feature_ids(header[c]))]:
+        pairs = pd.DataFrame({"id": table.ids(id_column).to_pylist(), "symbol": symbols})
+        if named is None and header[0]:  # with no known names, the header may be the first pair
+            pairs.loc[len(pairs)] = header
+        found = pd.concat([found, _joined(pairs[~pairs["id"].isin(found.index)])])
+    if found.empty:
+        raise InputError(f"{table.name} has no row with both an id and a symbol.")
+    return found.rename("symbol").rename_axis("feature")
+
+
+def _joined(pairs: pd.DataFrame) -> pd.Series:
+    pairs = pairs[(pairs != "").all(axis=1)].drop_duplicates()
+    symbols = pairs.set_index("id")["symbol"]
+    several = symbols.index.duplicated(keep=False)
+    return pd.concat([symbols[~several], symbols[several].groupby(level=0).agg("///".join)])

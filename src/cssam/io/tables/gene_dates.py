@@ -1,0 +1,52 @@
+"""Gene symbols that a spreadsheet turned into dates."""
+
+import re
+
+import pandas as pd
+
+from cssam.core.errors import name_some
+
+_MONTH = r"mar|mrz|mär|sept?|dec|dez|oct|okt"
+_FORMS = (
+    rf"(?P<day>\d\d?)[-. ]+(?P<month>{_MONTH})(?:[-. ]+\d{{2,4}})?",
+    rf"(?P<month>{_MONTH})[- ](?P<day>\d\d)",
+    r"\d{4}-(?P<month>\d\d)-(?P<day>\d\d)(?: 00:00:00)?",
+)
+_ANY_FORM = r"(?i)\d\d?[-. ]+[a-zä]{3,4}(?:[-. ]+\d+)?|[a-zä]{3,4}[- ]\d\d|\d{4}-\d\d-\d\d[ 0:]*"
+_MONTHS = {"mar": 3, "mrz": 3, "mär": 3, "sep": 9, "sept": 9, "dec": 12, "dez": 12}
+# 1 and 2 March are absent: each could be MARC or MARCH.
+_GENES = {
+    **{(3, day): f"MARCH{day}" for day in range(3, 12)},
+    **{(9, day): f"SEPT{day}" for day in range(1, 15)},
+    (9, 15): "SEP15",
+    (12, 1): "DEC1",
+}
+
+
+def restore_symbols(names: pd.Series, file: str) -> tuple[pd.Series, list[str]]:
+    """Turn 2-Sep back into SEPT2, wherever only one gene can be meant."""
+    dates: dict[str, str | None] = {}
+    for name in names[names.str.fullmatch(_ANY_FORM)]:
+        for form in _FORMS:
+            if date := re.fullmatch(form, name.lower()):
+                month = (
+                    int(date["month"]) if date["month"].isdigit() else _MONTHS.get(date["month"])
+                )
+                dates[name] = _GENES.get((month or 0, int(date["day"])))
+    if not dates:
+        return names, []
+    is_mouse_style = names.str.fullmatch("[A-Z][a-z][a-z0-9]*").mean() > 0.5
+    genes = {d: gene.capitalize() if is_mouse_style else gene for d, gene in dates.items() if gene}
+    unclear = [date for date in dates if date not in genes]
+    notes = []
+    if genes:
+        notes.append(
+            f"Restored {len(genes)} gene name(s) that a spreadsheet had turned into dates in "
+            f"{file}: {name_some((f'{date} to {gene}' for date, gene in genes.items()), 3)}."
+        )
+    if unclear:
+        notes.append(
+            f"Kept {len(unclear)} name(s) in {file} that look like dates and could stand for "
+            f"several genes: {name_some(unclear)}."
+        )
+    return names.replace(genes), notes

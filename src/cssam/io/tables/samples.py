@@ -1,0 +1,85 @@
+"""Tables with a row per sample: sample sheets and tables of proportions."""
+
+import unicodedata
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from cssam.core.errors import InputError, name_some
+from cssam.io.results.tsv import unguarded
+from cssam.io.tables.headings import names_a_summary, names_sample_ids
+from cssam.io.tables.numbers import MISSING, NOT_AVAILABLE, decimal_mark, is_number, parse_numbers
+from cssam.io.tables.table import read_table
+
+
+def read_samples(path: Path | str, subject: str = "sample") -> pd.DataFrame:
+    """Text cells by sample id, "" where empty or NA. `attrs["notes"]` counts what was left out."""
+    table = read_table(path, subject, unique_ids=True)
+    name, notes = table.name, list(table.notes)
+    cells = pd.DataFrame({c: table.ids(c).to_pylist() for c in range(len(table.header))})
+    # `cssam init` and earlier runs write sheets that come back here.
+    cells = unguarded(cells.set_axis(table.header, axis=1))
+    header = list(cells.columns)
+    cells.columns = pd.RangeIndex(len(header))
+    id_column = _find_ids(cells, header)
+    ids = cells.pop(id_column)
+
+    is_total = (ids.index >= len(ids) - 3) & ids.map(names_a_summary)
+    is_unnamed = ids == ""
+    if is_unnamed.all():
+        raise InputError(f"{name}: the first column is empty. It should hold the sample ids.")
+    for unwanted, what in ((is_unnamed, "with no sample id"), (is_total, "of totals")):
+        if unwanted.any():
+            notes.append(f"Left out {unwanted.sum():,} row(s) {what} in {name}.")
+    cells = cells.set_axis(pd.Index(ids, name="sample"))[~(is_unnamed | is_total).to_numpy()]
+
+    is_repeat = cells.reset_index().duplicated().to_numpy()
+    if is_repeat.any():
+        notes.append(f"Left out {is_repeat.sum():,} row(s) of {name} that repeated another.")
+        cells = cells[~is_repeat]
+    if cells.index.has_duplicates:
+        raise InputError(
+            f"{name} has several rows for {name_some(ids[ids.duplicated()].unique())}. "
+            "Its first column should hold the sample ids, each once."
+        )
+
+    names = [header[column] or f"column {column + 1}" for column in cells.columns]
+    if repeated := [heading for heading, count in Counter(names).items() if count > 1]:
+        raise InputError(
+            f"{name} has several columns called {name_some(repeated)}. Give each its own name."
+        )
+    cells = cells.mask(cells.isin(NOT_AVAILABLE), "").set_axis(names, axis=1)
+    cells.attrs["notes"] = tuple(notes)
+    return cells
+
+
+def as_numbers(cells: pd.Series) -> pd.Series:
+    """Text as floats, NaN where empty. It takes decimal commas, and 12% gives 12."""
+    if pd.api.types.is_numeric_dtype(cells):
+        return cells.astype(float)
+    where = f"The column '{cells.name}'" if cells.name is not None else "A column"
+    text = [unicodedata.normalize("NFKC", str(cell)).strip() for cell in cells.fillna("")]
+    values, unread = parse_numbers(pa.array(text, pa.string()), decimal_mark(text, where))
+    if (bad := unread | np.isinf(values)).any():
+        examples = name_some((f"'{cell}' ({sample})" for sample, cell in cells[bad].items()), 4)
+        raise InputError(f"{where} should hold numbers, but has {examples}. Correct the cells.")
+    return pd.Series(values, cells.index, name=cells.name)
+
+
+def holds_numbers(cells: pd.Series) -> bool:
+    """Whether most filled cells are numbers, so that any others are typing errors."""
+    filled = [cell for cell in cells if cell not in MISSING]
+    return 2 * sum(map(is_number, filled)) > len(filled)
+
+
+def _find_ids(cells: pd.DataFrame, header: list[str]) -> int:
+    """The first column, unless it cannot hold ids and another is named for them."""
+    first = cells[0][cells[0] != ""]
+    if not header[0] or names_sample_ids(header[0]):
+        return 0
+    if first.is_unique and len(first) and not holds_numbers(first):
+        return 0
+    return next((column for column, name in enumerate(header) if names_sample_ids(name)), 0)

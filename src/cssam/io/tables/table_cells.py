@@ -1,0 +1,82 @@
+"""A table as every format delivers it: named columns of text or of numbers."""
+
+import datetime
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cssam.io.tables.numbers import MISSING
+
+_INVISIBLE = r"[\x00-\x08\x0e-\x1f" + "\u200b\ufeff]"
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    """The file's name, for messages."""
+    header: list[str]
+    columns: list[pa.Array]
+    """Text, or numbers where the format or the reader knows them to be."""
+    notes: list[str]
+    mark: str | None = None
+    """The decimal mark, if reading the file has settled it."""
+
+    def text(self, column: int) -> pa.Array:
+        """A column as clean text, "" where empty."""
+        cells = self.columns[column]
+        if pa.types.is_floating(cells.type):  # Arrow would write a long id with an exponent
+            return pa.array(map(cell_text, cells.to_pylist()), pa.string())
+        cells = cells.cast(pa.string()).fill_null("")
+        if not pc.all(pc.ascii_is_printable(cells)).as_py():
+            return pa.array(map(cell_text, cells.to_pylist()), pa.string())
+        return pc.ascii_trim_whitespace(cells)
+
+    def ids(self, column: int) -> pa.Array:
+        """A column of ids. pandas writes whole numbers as 12.0 once any of them is missing."""
+        text = self.text(column)
+        if not pc.any(pc.ends_with(text, ".0")).as_py():
+            return text
+        are_whole = pc.all(pc.match_substring_regex(text, r"^(\d+\.0)?$")).as_py()
+        return pc.utf8_slice_codeunits(text, 0, -2) if are_whole else text
+
+    def without(self, unwanted: Sequence[int], note: str = "") -> "Table":
+        """The table less some columns."""
+        kept = [column for column in range(len(self.header)) if column not in unwanted]
+        return Table(
+            self.name,
+            [self.header[column] for column in kept],
+            [self.columns[column] for column in kept],
+            [*self.notes, note] if note else self.notes,
+            self.mark,
+        )
+
+
+def cell_text(cell: object) -> str:
+    """A cell as it looks on screen: one form of each accent, and single plain spaces."""
+    if isinstance(cell, str):
+        if cell.isascii() and cell.isprintable():
+            return cell.strip()
+        return " ".join(unicodedata.normalize("NFC", re.sub(_INVISIBLE, "", cell)).split())
+    if cell is None or cell != cell:
+        return ""
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    if isinstance(cell, datetime.datetime) and cell.time() == datetime.time():
+        return str(cell.date())
+    return str(cell)
+
+
+def column_of(cells: Sequence[object]) -> pa.Array:
+    """Cells as numbers if a spreadsheet stored them so, and otherwise as text."""
+    kinds = set(map(type, cells))
+    if kinds in ({str}, {float}):
+        return pa.array(cells)
+    if kinds <= {float, int, str} and all(c in MISSING for c in cells if isinstance(c, str)):
+        return pa.array([None if isinstance(c, str) else c for c in cells], pa.float64())
+    return pa.array(map(cell_text, cells), pa.string())

@@ -1,0 +1,1 @@
+"""From values as they were read to normalised expression and cell proportions."""

@@ -1,0 +1,1 @@
+"""RMA: from CEL files to log2 expression."""

@@ -1,0 +1,1 @@
+"""Particular studies: the paper, the demo, the slides and the check against pure samples."""

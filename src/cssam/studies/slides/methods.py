@@ -1,0 +1,83 @@
+"""The three methods that the slides compare. Each takes (reference, case) x genes.
+
+Chen et al. and Newton et al. need positive intensities, so they rank any other gene last.
+"""
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import minimize
+from scipy.special import gammaln
+
+from cssam.inference.design.build import build_design
+from cssam.inference.design.study import Study
+from cssam.methods.normal_scores.procedure import NormalScores
+
+
+def normal_scores_table(arrays: np.ndarray, tails: str = "normal") -> pd.DataFrame:
+    """The columns of the `normal_scores` test, by default as the slides run it."""
+    names = ["reference", "case"]
+    study = Study(
+        expression=pd.DataFrame(arrays.T, columns=names),
+        symbols=pd.Series(dtype="str"),
+        logged=False,
+        groups=pd.Series(names, names),
+        reference="reference",
+        tests=["normal_scores"],
+        options={"normal_scores": {"tails": tails}},
+    )
+    (comparison,) = build_design(study).comparisons
+    test = NormalScores(comparison)
+    columns = {
+        "statistic": test.statistics(comparison.is_case[None], np.float64)[0],
+        **test.describe(comparison.is_case),
+        **test.refine(test.fdr_from_p)[1],
+    }
+    return pd.DataFrame({name: lists[0] for name, lists in columns.items()})
+
+
+def chen_scores(arrays: np.ndarray) -> np.ndarray:
+    """|Z| of the ratio T under a constant coefficient of variation c: (T - 1) / c sqrt(1 + T^2)."""
+    positive = (arrays > 0).all(axis=0)
+    ratios = arrays[1, positive] / arrays[0, positive]
+    ratios /= np.median(ratios)
+    deviations = np.abs(ratios - 1) / np.hypot(1, ratios)
+    scores = np.full(arrays.shape[1], -np.inf)
+    scores[positive] = deviations / np.sqrt(np.mean(deviations**2))
+    return scores
+
+
+def newton_log_odds(arrays: np.ndarray) -> np.ndarray:
+    """The log odds of change in the Gamma-Gamma-Bernoulli model, fitted by maximum likelihood."""
+    positive = (arrays > 0).all(axis=0)
+    pairs = arrays[:, positive] / np.median(arrays[:, positive], axis=1, keepdims=True)
+    fit = minimize(
+        lambda parameters: -np.logaddexp(*_log_joint_densities(parameters, pairs)).mean(),
+        x0=[1, 0, 0, -2],
+        bounds=[(-12, 12)] * 4,
+    )
+    changed, steady = _log_joint_densities(fit.x, pairs)
+    log_odds = np.full(arrays.shape[1], -np.inf)
+    log_odds[positive] = changed - steady
+    return log_odds
+
+
+def _log_joint_densities(parameters: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    """Of each pair with a change, and with none.
+
+    An intensity is Gamma(shape, r), and its rate r is Gamma(prior_shape, prior_rate). A changed
+    gene draws a rate for each array, and a steady gene draws one for both.
+    """
+    shape, prior_shape, prior_rate, odds = np.exp(parameters)
+
+    def sharing_a_rate(total: np.ndarray, arrays: int) -> np.ndarray:
+        posterior_shape = arrays * shape + prior_shape
+        constant = gammaln(posterior_shape) - gammaln(prior_shape) - arrays * gammaln(shape)
+        return (
+            constant
+            + prior_shape * np.log(prior_rate)
+            - posterior_shape * np.log(total + prior_rate)
+        )
+
+    changed = sharing_a_rate(pairs, 1).sum(axis=0) + np.log(odds)
+    steady = sharing_a_rate(pairs.sum(axis=0), 2)
+    return np.array([changed, steady]) + (shape - 1) * np.log(pairs).sum(axis=0) - np.log1p(odds)

@@ -1,0 +1,123 @@
+import pytest
+
+from cssam.core.errors import InputError
+from cssam.io.geo import places
+from cssam.io.geo.series_files import SeveralPlatforms
+from cssam.io.sources import fetch_sources, read_sources, write_sources
+from tests.geo_files import (
+    SEQUENCING,
+    log_values,
+    matrix_text,
+    platform_text,
+    put,
+    put_series,
+    read_counts,
+)
+
+BOTH = [("platform_id", "GPL1"), ("platform_id", "GPL2")]
+
+
+@pytest.fixture(params=["folder", "url"])
+def fetch(request, server, tmp_path):
+    """Fetch from the files under tmp_path, as a folder and through a server."""
+
+    def names_by_role(**settings):
+        server.add_folder(tmp_path)
+        mirror = server.url if request.param == "url" else str(tmp_path)
+        sources = fetch_sources({"geo": "GSE1", **settings}, mirror, tmp_path / "kept")
+        return {file.role: file.path.name for file in sources.files}
+
+    return names_by_role
+
+
+@pytest.mark.parametrize(
+    ("accession", "folder"),
+    [
+        ("GSE19830", "series/GSE19nnn/GSE19830"),
+        ("GPL570", "platforms/GPLnnn/GPL570"),
+        ("GSE1", "series/GSEnnn/GSE1"),
+        ("GSM6081173", "samples/GSM6081nnn/GSM6081173"),
+    ],
+)
+def test_folders_follow_geos_tree(accession, folder):
+    assert places.folder_of(accession) == folder
+
+
+def test_several_platforms_need_a_choice(tmp_path, fetch):
+    put_series(tmp_path, log_values(), part="GPL1", series=BOTH)
+    with pytest.raises(SeveralPlatforms, match="GPL1, GPL2"):
+        fetch()  # though the mirror holds only one part
+    with pytest.raises(InputError, match="no matrix for GPL2, only for GPL1"):
+        fetch(platform="GPL2")
+    put_series(tmp_path, log_values(), part="GPL2", series=BOTH)
+    with pytest.raises(SeveralPlatforms, match="GPL1, GPL2"):
+        fetch()
+    assert fetch(platform="gpl2") == {"series": "GSE1-GPL2_series_matrix.txt.gz"}
+
+
+def test_a_wrong_platform_or_accession_is_named(tmp_path, fetch):
+    put_series(tmp_path, log_values())
+    with pytest.raises(InputError, match="is on GPL1, not GPL2"):
+        fetch(platform="GPL2")
+    with pytest.raises(InputError, match=r"GSE2_series_matrix.*Check the accession"):
+        fetch(geo="GSE2")
+    with pytest.raises(InputError, match="not one of GEO's series"):
+        fetch(geo="GSE1/../x")
+    with pytest.raises(InputError, match="bare name"):
+        fetch(table="../../x.txt")
+
+
+@pytest.mark.parametrize("remote", places.platform_tables("GPL1", "GSE1"))
+def test_symbols_come_from_whichever_platform_file_exists(tmp_path, fetch, remote):
+    put_series(tmp_path, log_values())
+    path = put(tmp_path, remote.place, platform_text(["0_at\tA"]))
+    assert fetch()["platform"] == path.name
+
+
+def test_a_matrix_cut_before_it_was_packed_is_not_kept(tmp_path, fetch):
+    put(tmp_path, places.series_matrix("GSE1").place, matrix_text(log_values())[:-500])
+    with pytest.raises(InputError, match="cut short"):
+        fetch()
+    assert not list(tmp_path.glob("kept/**/*.gz"))
+
+
+def test_rna_seq_takes_ncbis_counts_or_the_named_table_and_never_guesses(tmp_path, fetch):
+    files = [("supplementary_file", "ftp://host/suppl/GSE1_counts.txt.gz")]
+    put_series(tmp_path, read_counts().iloc[:0], series=files, **SEQUENCING)
+    put(tmp_path, places.supplementary_file("GSE1", "GSE1_counts.txt.gz").place, "id\ta\nx\t1\n")
+    with pytest.raises(InputError, match=r"no values.*`table:` \(GSE1_counts.txt.gz\)"):
+        fetch()
+    assert fetch(table="GSE1_counts.txt.gz")["table"] == "GSE1_counts.txt.gz"
+    put(tmp_path, places.ncbi_counts("GSE1").place, read_counts().to_csv(sep="\t"))
+    put(tmp_path, places.ncbi_genes().place, "GeneID\tSymbol\n1000\tA\n")
+    found = fetch()
+    assert found["table"] == "GSE1_raw_counts_GRCh38.p13_NCBI.tsv.gz"
+    assert found["genes"] == "Human.GRCh38.p13.annot.tsv.gz"
+
+
+@pytest.mark.parametrize(
+    ("fields", "reason"),
+    [
+        ({"series": [("type", "Methylation profiling by array")]}, "does not measure gene expr"),
+        ({**SEQUENCING, "molecule_ch1": "genomic DNA"}, "does not measure gene expr"),
+        ({**SEQUENCING, "library_source": "transcriptomic single cell"}, "single cells"),
+        ({**SEQUENCING, "organism_ch1": "Mus musculus"}, "only for human RNA-seq"),
+        ({"supplementary_file": "ftp://host/GSM1.CEL.gz"}, "raw: true"),
+    ],
+)
+def test_a_series_that_cannot_be_analysed_gets_the_reason(tmp_path, fetch, fields, reason):
+    put_series(tmp_path, log_values().iloc[:0], **fields)
+    with pytest.raises(InputError, match=reason):
+        fetch()
+
+
+def test_sources_list_own_files_and_notice_when_one_has_gone(tmp_path):
+    table, markers = put(tmp_path, "x.tsv", "a"), put(tmp_path, "markers.tsv", "b")
+    settings = {"expression": str(table), "proportions": {"markers": str(markers)}}
+    sources = fetch_sources(settings, str(tmp_path), tmp_path)
+    assert [file.path for file in sources.files] == [table, markers]
+    write_sources(tmp_path / "sources.json", sources)
+    assert read_sources(tmp_path / "sources.json") == sources
+    table.unlink()
+    with pytest.raises(InputError, match="--forcerun fetch"):
+        read_sources(tmp_path / "sources.json")

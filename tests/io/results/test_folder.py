@@ -1,0 +1,53 @@
+import csv
+
+import pandas as pd
+from hypothesis import given
+from hypothesis import strategies as st
+from pandas.testing import assert_frame_equal
+
+from cssam.core.dataset import Dataset
+from cssam.core.dataset import Proportions
+from cssam.io.results import folder
+from cssam.io.results.tsv import read_tsv, write_tsv
+from tests.simulated import simulate
+
+cells = st.text("ab7=+-@'\"\t\n ., é", max_size=5) | st.sampled_from(["NA", "007", "SEPT2", "-1"])
+
+
+@given(st.lists(st.tuples(cells, cells), min_size=1, max_size=5))
+def test_text_survives_and_is_never_a_formula(tmp_path_factory, rows):
+    path = tmp_path_factory.getbasetemp() / "text.tsv"
+    table = pd.DataFrame(rows, columns=["sample", "=heading"]).assign(last="x")
+    write_tsv(table, path)
+    assert_frame_equal(read_tsv(path), table)
+    with path.open(newline="", encoding="utf-8") as file:
+        written = [cell for row in csv.reader(file, delimiter="\t") for cell in row]
+    signed = [cell for cell in written if cell.startswith(tuple("+-=@"))]
+    assert all(cell[0] in "+-" and set(cell[1:]) <= set("0123456789.,") for cell in signed)
+
+
+def test_what_is_written_is_read_back_exactly(tmp_path):
+    study = simulate()
+    result = study.analyze(contrasts={"007": {"case": "case"}})
+    symbols = pd.Series("NA", study.expression.index)
+    dataset = Dataset(
+        study.expression, study.groups.to_frame("sample"), symbols, 2**study.expression
+    )
+    folder.write_dataset(tmp_path, dataset)
+    folder.write_proportions(tmp_path, Proportions(study.proportions, True, ("g1",)))
+    folder.write_result(tmp_path, result)
+
+    read, proportions = folder.read_dataset(tmp_path), folder.read_proportions(tmp_path)
+    pairs = [
+        (getattr(read, name), getattr(dataset, name))
+        for name in ("expression", "unlogged", "samples")
+    ]
+    pairs.append((proportions.fractions, study.proportions))
+    again = folder.read_result(tmp_path)
+    pairs += [
+        (getattr(again, name), table) for name, table in vars(result).items() if name != "notes"
+    ]
+    for ours, theirs in pairs:
+        assert_frame_equal(ours, theirs, check_exact=True, check_names=False)
+    assert read.symbols.equals(symbols)
+    assert (proportions.estimated, proportions.features_used) == (True, ("g1",))

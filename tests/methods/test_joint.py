@@ -1,0 +1,240 @@
+"""The joint test from the outside, on small simulated mixtures."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import cssam
+from cssam.core.errors import InputError
+from cssam.methods.comparison import Comparison
+from cssam.methods.joint import model
+from cssam.methods.joint.composition import Models
+from cssam.methods.joint.gene_lists import Joint
+
+CELL_TYPES = ("A", "B", "C")
+CHANGED = 60
+
+
+def background(seed=0, samples=30, genes=800):
+    """Log2 expression with hidden factors, proportions and labels, with no change."""
+    rng = np.random.default_rng(seed)
+    proportions = rng.dirichlet([4, 3, 2], samples)
+    noise = rng.normal(size=(samples, genes)) * rng.lognormal(np.log(0.2), 0.3, genes)
+    noise += rng.normal(size=(samples, 2)) @ rng.normal(0, 0.2, (2, genes))
+    expression = rng.normal(8, 1.5, genes) + proportions @ rng.normal(0, 0.5, (3, genes)) + noise
+    return expression, proportions, rng.permutation(samples) < samples // 2
+
+
+def plant(expression, share, is_case, fold=4.0, genes=slice(CHANGED)):
+    planted = expression.copy()
+    planted[:, genes] += (is_case * np.log2(1 + (fold - 1) * share))[:, None]
+    return planted
+
+
+def prepare(expression, proportions, is_case, nuisance=None):
+    samples, genes = expression.shape
+    none = np.zeros((samples, 0))
+    comparison = Comparison(
+        name="case vs control",
+        tests=("joint",),
+        samples=tuple(map(str, range(samples))),
+        features=np.arange(genes),
+        is_case=is_case,
+        expression=expression,
+        unlogged=None,
+        proportions=proportions,
+        cell_types=CELL_TYPES,
+        covariates=none,
+        blocks=np.zeros(samples, int),
+        nuisance=none if nuisance is None else nuisance,
+        clip=True,
+    )
+    return Joint(comparison)
+
+
+def statistics(test, is_case):
+    return test.statistics(is_case[None], np.float64)[0]
+
+
+def analyze(expression, proportions, is_case, **settings):
+    """A function from a column's name to its values, as cell types x genes."""
+    genes = cssam.analyze(
+        pd.DataFrame(expression.T),
+        pd.DataFrame(proportions, columns=CELL_TYPES),
+        pd.Series(np.where(is_case, "case", "control")),
+        "control",
+        **{"tests": ["joint"], "permutations": 100, "threads": 1} | settings,
+    ).genes
+    return lambda column: genes[column].to_numpy().reshape(len(CELL_TYPES), -1)
+
+
+@pytest.mark.parametrize("scale", ["log2", "linear"])
+def test_finds_the_cell_type_direction_and_size(scale):
+    expression, proportions, is_case = background()
+    expression = plant(expression, proportions[:, 1], is_case)
+    expression = plant(expression, proportions[:, 0], is_case, 1 / 8, slice(-CHANGED, None))
+    column = analyze(expression, proportions, is_case, scale=scale)
+    truth = np.zeros((3, 800), bool)
+    truth[1, :CHANGED] = truth[0, -CHANGED:] = True
+    called = column("fdr") <= 0.1
+    assert called[truth].mean() > 0.8
+    assert truth[called].mean() > 0.85
+    assert (column("fdr_up")[1, :CHANGED] <= 0.1).mean() > 0.8
+    assert (column("fdr_down")[1, :CHANGED] == 1).all()
+    assert np.median(column("effect")[1, :CHANGED]) == pytest.approx(2, abs=0.5)
+    assert np.median(column("effect")[0, -CHANGED:]) < -1.5
+    assert (column("case") > column("reference"))[1, :CHANGED].all()
+    assert (column("probability") <= column("probability_any")).all()
+
+
+def test_calls_nothing_when_nothing_changed():
+    columns = [analyze(*background(seed, genes=400)) for seed in range(4)]
+    assert not any((column("fdr") <= 0.05).any() for column in columns)
+    assert sum((column("fdr_any") <= 0.05).any() for column in columns) <= 1
+
+
+def test_a_plain_shift_is_found_but_not_placed():
+    expression, proportions, is_case = background()
+    column = analyze(plant(expression, 1.0, is_case, 2), proportions, is_case)
+    assert (column("fdr_any")[0, :CHANGED] <= 0.05).mean() > 0.9
+    assert (column("fdr") > 0.1).all()
+    assert (column("rivals")[:, :CHANGED] == "all").mean() > 0.9
+
+
+def test_cell_types_that_move_together_are_named_as_rivals():
+    expression, proportions, is_case = background()
+    split = np.random.default_rng(1).normal(0.5, 0.002, len(is_case))
+    proportions[:, 1:] = (1 - proportions[:, :1]) * np.c_[split, 1 - split]
+    column = analyze(plant(expression, proportions[:, 1], is_case), proportions, is_case)
+    assert (column("fdr_any")[0, :CHANGED] <= 0.05).mean() > 0.9
+    assert (column("fdr") > 0.1).all()
+    assert (column("rivals")[1, :CHANGED] == "C").mean() > 0.8
+    assert (column("rivals")[:, CHANGED:] == "").mean() > 0.95
+
+
+def test_a_broad_uneven_change_is_not_learned_as_noise():
+    expression, proportions, is_case = background(samples=80)
+    response = np.random.default_rng(1).lognormal(0, 0.3, len(is_case))
+    planted = plant(expression, proportions[:, 1] * response, is_case, 3, slice(300))
+    called = analyze(planted, proportions, is_case)("fdr") <= 0.1
+    assert called[1, :300].mean() > 0.9
+    assert called[1, :300].sum() / called.sum() > 0.85
+
+
+def test_a_clear_change_stands_out_study_wide_on_few_relabellings():
+    expression, proportions, is_case = background()
+
+    def least_study_wide(values):
+        tables = pd.DataFrame(values.T), pd.DataFrame(proportions), pd.Series(is_case)
+        return cssam.analyze(*tables, False, permutations=100).summary.p_study_wide.min()
+
+    assert least_study_wide(plant(expression, proportions[:, 1], is_case)) <= 0.02
+    assert least_study_wide(expression) > 0.1
+
+
+def test_the_null_owes_nothing_to_the_observed_labels():
+    expression, proportions, is_case = background()
+    expression = plant(expression, proportions[:, 1], is_case)
+    other = np.roll(is_case, 1)
+    tests = [prepare(expression, proportions, observed) for observed in (is_case, other)]
+    tests.append(pickle.loads(pickle.dumps(tests[0])))
+    both = np.array([is_case, other])
+    for test in tests[1:]:
+        assert np.array_equal(
+            test.statistics(both[::-1], np.float32)[::-1], tests[0].statistics(both, np.float64)
+        )
+
+
+def test_threads_do_not_change_the_result():
+    expression, proportions, is_case = background(genes=300)
+    planted = plant(expression, proportions[:, 1], is_case)
+    one, two = (analyze(planted, proportions, is_case, permutations=200, threads=n) for n in (1, 2))
+    assert np.array_equal(one("fdr"), two("fdr"))
+
+
+def test_declared_nuisance_has_no_effect():
+    expression, proportions, is_case = background()
+    expression = plant(expression, proportions[:, 1], is_case)
+    rng = np.random.default_rng(1)
+    batch = rng.normal(size=(len(is_case), 1)) + is_case[:, None]
+    batch -= batch.mean()
+    plain, shifted = (
+        statistics(prepare(values, proportions, is_case, batch), is_case)
+        for values in (expression, expression + batch * rng.normal(size=800))
+    )
+    assert abs(shifted) == pytest.approx(abs(plain), abs=0.02)
+
+
+def test_a_small_study_fits_composition_away_only_if_the_groups_differ_in_it():
+    expression, proportions, _ = background(samples=8)
+    models = Models(expression, proportions, np.zeros((8, 0)), 4)
+    rank = np.argsort(np.argsort(proportions[:, 0]))
+    following, balanced = rank >= 4, np.isin(rank, [0, 3, 4, 7])
+    assert models.choose(following).basis.T @ proportions == pytest.approx(0, abs=1e-12)
+    assert models.choose(balanced).basis.shape == (8, 7)
+
+
+@pytest.mark.parametrize("samples", [8, 30])
+def test_markers_of_a_cell_type_that_the_cases_have_more_of_are_no_change(samples):
+    expression, proportions, _ = background(samples=samples)
+    expression[:, :CHANGED] += 8 * proportions[:, :1]
+    is_case = proportions[:, 0] > np.median(proportions[:, 0])
+    probability = prepare(expression, proportions, is_case).describe(is_case)["probability_any"]
+    assert probability[0, :CHANGED].max() < 0.5
+
+
+def test_genes_that_do_not_teach_are_found_too(monkeypatch):
+    monkeypatch.setattr(model, "GENES_PER_PART", 300)
+    expression, proportions, is_case = background()
+    test = prepare(plant(expression, proportions[:, 1], is_case), proportions, is_case)
+    top = np.argsort(-statistics(test, is_case)[1])[:CHANGED]
+    assert (top < CHANGED).mean() > 0.9
+
+
+def test_genes_on_a_floor_are_not_found_and_hide_no_others():
+    expression, proportions, is_case = background(genes=1500)
+    expression[:, 600:] = np.random.default_rng(1).normal(2, 1e-4, (len(is_case), 900))
+    test = prepare(plant(expression, proportions[:, 1], is_case), proportions, is_case)
+    probability = test.describe(is_case)["probability"]
+    assert probability[:, 600:].max() < 0.1
+    assert np.median(probability[1, :CHANGED]) > 0.8
+
+
+def test_overwhelming_evidence_still_ranks():
+    expression, proportions, is_case = background(samples=200)
+    test = prepare(plant(expression, proportions[:, 0], is_case, 16), proportions, is_case)
+    strongest = statistics(test, is_case)[[0, -1], :CHANGED]
+    assert strongest.min() > 2
+    assert all(len(set(row)) == CHANGED for row in strongest)
+
+
+def test_data_with_no_noise_is_refused():
+    _, proportions, is_case = background()
+    with pytest.raises(InputError, match="explain all of the variation"):
+        prepare(proportions @ np.arange(30.0).reshape(3, 10), proportions, is_case)
+
+
+@settings(max_examples=25)
+@given(
+    seed=st.integers(0, 100),
+    samples=st.integers(4, 20),
+    genes=st.integers(2, 500),
+    cases=st.integers(1, 3),
+    counts=st.booleans(),
+)
+def test_statistics_are_finite_for_any_labelling(seed, samples, genes, cases, counts):
+    expression, proportions, is_case = background(seed, samples, genes)
+    if counts:
+        expression[:, 2:] = np.log2(
+            1 + np.random.default_rng(seed).poisson(0.1, (samples, genes - 2))
+        )
+    expression[:, 0] = 5
+    test = prepare(expression, proportions, is_case)
+    with np.errstate(all="raise", under="ignore"):
+        found = statistics(test, np.arange(samples) < cases)
+    assert np.isfinite(found).all()
+    assert not found[:, 0].any()

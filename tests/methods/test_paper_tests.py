@@ -1,0 +1,92 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+import cssam
+from cssam.methods.composition import welch_tests
+from cssam.methods.registry import TESTS
+from tests.simulated import (
+    PAPER_TESTS,
+    plain_adjusted_data,
+    plain_fit,
+    plain_statistics,
+    plain_t_parts,
+    simulate,
+)
+
+studies = st.builds(
+    simulate,
+    seed=st.integers(0, 10**6),
+    features=st.integers(10, 200),
+    controls=st.integers(6, 12),
+    cases=st.integers(6, 12),
+    level=st.sampled_from([-3.0, 2.0, 8.0]),
+)
+
+
+@pytest.mark.parametrize("name", PAPER_TESTS)
+@given(study=studies)
+def test_kernels_follow_the_formulas(name, study):
+    comparison = study.comparison()
+    x, w = comparison.expression, comparison.proportions
+    labellings = np.array([comparison.is_case, np.roll(comparison.is_case, 1)])
+    expected = np.array([plain_statistics(name, x, w, y) for y in labellings])
+    test = TESTS[name](comparison)
+    np.testing.assert_allclose(test.statistics(labellings, np.float64), expected, 1e-7, 1e-8)
+    np.testing.assert_allclose(test.statistics(labellings, np.float32), expected, 2e-3, 2e-4)
+
+
+@given(study=studies)
+def test_a_t_test_of_adjusted_data_is_the_test_of_the_contrast(study):
+    comparison = study.comparison()
+    x, w, y = comparison.expression, comparison.proportions, comparison.is_case
+    c = w.mean(axis=0)
+    (h1, _, e1, inverse1), (h2, _, e2, inverse2) = (plain_fit(x[g], w[g]) for g in (~y, y))
+    pooled = ((e1**2).sum(axis=0) + (e2**2).sum(axis=0)) / (len(y) - 2 * w.shape[1])
+    contrast = c @ (h2 - h1) / np.sqrt(pooled * (c @ (inverse1 + inverse2) @ c))
+    np.testing.assert_allclose(np.divide(*plain_t_parts(plain_adjusted_data(x, w, y), y)), contrast)
+
+
+@given(study=studies)
+def test_composition_is_welchs_test(study):
+    w, y = study.proportions.to_numpy(), study.groups.to_numpy() == "case"
+    ours, theirs = welch_tests(w, y), stats.ttest_ind(w[y], w[~y], equal_var=False)
+    np.testing.assert_allclose([ours["statistic"], ours["p"]], theirs)
+
+
+def test_removing_blocks_leaves_every_labelling_the_same_noise():
+    study = simulate(features=4000, controls=10, cases=10, level=50)
+    noise = np.random.default_rng(1).normal(50, 1, study.expression.shape)
+    study = study._replace(expression=0 * study.expression + noise)
+    comparison = study.comparison(block=study.groups.groupby(study.groups).cumcount())
+    flips = np.random.default_rng(2).random((10, 10)) < 0.5
+    labellings = comparison.is_case ^ flips[:, comparison.blocks]
+    spreads = np.abs(TESTS["adjusted"](comparison).statistics(labellings, np.float32)).mean(axis=2)
+    assert spreads.max() / spreads.min() < 1.12
+
+
+def test_statistics_equal_those_of_r(shared):
+    series = shared / "geo/series/GSE20nnn/GSE20300/matrix/GSE20300_series_matrix.txt.gz"
+    expression = pd.read_csv(series, sep="\t", comment="!", index_col=0)
+    counts = pd.read_csv(shared / "data/GSE20300_cell_counts.tsv", sep="\t", index_col=0)
+    is_stable = np.isin(np.arange(24), [0, 7, 8, 10, 15, 16, 17, 18, 22])
+    groups = pd.Series(np.where(is_stable, "stable", "rejection"), expression.columns)
+    genes = cssam.analyze(
+        expression, counts, groups, "stable", tests=PAPER_TESTS, top_variable=5000, permutations=10
+    ).genes.set_index(["test", "cell_type", "feature"])
+
+    def expected(name, index):
+        return pd.read_csv(shared / f"expected/GSE20300_{name}.tsv.gz", sep="\t", index_col=index)
+
+    pairs = [
+        (genes.loc["cell_type"], expected("cell_types", [0, 1])),
+        (genes.loc["whole_tissue"].loc["all"], expected("whole_tissue", 0)),
+    ]
+    for name, statistics in expected("adjusted_omnibus", 0).items():
+        pairs.append((genes.loc[name].loc["all"], statistics.to_frame("statistic")))
+    for ours, theirs in pairs:
+        assert len(ours) == len(theirs)
+        np.testing.assert_allclose(ours.loc[theirs.index, theirs.columns], theirs, 0, 1e-6)
