@@ -59,7 +59,10 @@ def settings_text(settings: Mapping[str, Any]) -> str:
         return Path(value).name if is_path else value
 
     return yaml.safe_dump(
-        shareable(settings), sort_keys=False, allow_unicode=True, default_flow_style=None
+        shareable(settings.model_dump(by_alias=True, exclude_unset=True)),
+        sort_keys=False,
+        allow_unicode=True,
+        default_flow_style=None,
     )
 
 
