@@ -1,22 +1,26 @@
 """From a dataset's files to normalised values, samples and symbols."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import pandas as pd
 
 from cssam.core.dataset import Dataset
 from cssam.core.errors import InputError, name_some
 from cssam.core.names import find_name, fold
+from cssam.core.settings import Study
 from cssam.io.geo.platform import read_platform
 from cssam.io.geo.series import SeriesHeader, Technology, read_series_header
 from cssam.io.geo.series_samples import sample_sheet
 from cssam.io.geo.series_values import read_series_values
 from cssam.io.matching import match_samples
-from cssam.io.selection import meets, own_samples, series_samples
+from cssam.io.selection import meets, own_samples, select_samples, series_samples
 from cssam.io.sources import Settings, Sources, reference_settings
 from cssam.io.tables.annotation import read_annotation
 from cssam.io.tables.expression import read_expression
+from cssam.io.tables.in_memory import as_sheet, checked_expression
 from cssam.prepare.expression.missing import tidy_missing
 from cssam.prepare.expression.values import normalize_values
 from cssam.prepare.symbols import find_symbols
@@ -37,6 +41,23 @@ class AsRead:
 def load_dataset(settings: Settings, sources: Sources) -> Dataset:
     header = _header(sources)
     return _finish(_read(settings, sources, header), settings, sources, header)
+
+
+def dataset_from_memory(
+    expression: Any,
+    samples: pd.DataFrame | None,
+    study: Study,
+    symbols: pd.Series | Mapping[Any, str] | None = None,
+) -> Dataset:
+    """Prepare a DataFrame of features x samples, or an AnnData, as its file would be."""
+    values = checked_expression(expression)
+    sheet = pd.DataFrame(index=values.columns) if samples is None else as_sheet(samples)
+    if len(absent := values.columns.difference(sheet.index, sort=False)):
+        raise InputError(f"`samples` has no row for {name_some(absent)}.")
+    sheet, notes = select_samples(sheet.loc[values.columns], study.select)
+    named = None if symbols is None else pd.Series(symbols).dropna().rename(str).astype("str")
+    named = None if named is None else named[~named.index.duplicated()]
+    return _finish(AsRead(values[sheet.index], sheet, notes, named), study, Sources(()), None)
 
 
 def load_reference(settings: Settings, sources: Sources) -> Dataset | None:
