@@ -1,12 +1,14 @@
 """From a dataset's `proportions` settings to its proportions."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from cssam.core.dataset import Dataset, Proportions
 from cssam.core.errors import name_some
+from cssam.core.settings import ProportionSource, Study
+from cssam.io.sources import Sources
+from cssam.prepare.load import load_reference
 from cssam.prepare.proportions import measured
 from cssam.prepare.proportions.blood import from_blood_markers
 from cssam.prepare.proportions.markers import from_markers
@@ -19,35 +21,44 @@ TRACE = 0.001
 
 
 def find_proportions(
-    settings: Mapping[str, Any], dataset: Dataset, reference: Dataset | None = None
+    study: Study,
+    dataset: Dataset,
+    sources: Sources | None = None,
+    given: Any = None,
+    profiles: Any = None,
 ) -> Proportions:
-    found = _from_source(settings, dataset, reference)
-    fractions, notes = regroup(
-        found.fractions, settings.get("merge") or {}, settings.get("drop") or []
-    )
+    """`given` and `profiles` are tables in memory, which stand in for the study's own."""
+    source = study.proportions or ProportionSource()
+    found = _from_source(study, source, dataset, sources, given)
+    fractions, notes = regroup(found.fractions, source.merge, source.drop)
     fractions = fractions.rename_axis(index="sample", columns=None)
     found = replace(found, fractions=fractions).noting(*notes)
     return _without_unseen(found) if found.estimated else found
 
 
 def _from_source(
-    settings: Mapping[str, Any], dataset: Dataset, reference: Dataset | None
+    study: Study, source: ProportionSource, dataset: Dataset, sources: Sources | None, given: Any
 ) -> Proportions:
-    if settings.get("markers") == "blood":
+    if isinstance(given, Proportions):
+        return replace(given, fractions=as_fractions(given.fractions.loc[dataset.samples.index]))
+    if given is not None:
+        return Proportions(
+            as_fractions(given.rename(index=str, columns=str).loc[dataset.samples.index])
+        )
+    if source.markers == "blood":
         return from_blood_markers(dataset)
-    if "markers" in settings:
-        return from_markers(Path(settings["markers"]), dataset)
-    if "signature" in settings:
-        return from_signature(Path(settings["signature"]), dataset)
-    if "reference" in settings:
-        assert reference is not None, "`reference` needs the sorted cells' dataset"
-        return from_reference(settings["reference"]["column"], reference, dataset)
-    if "columns" in settings:
-        shares, notes = measured.from_columns(settings["columns"], dataset.samples)
-    elif "table" in settings:
-        shares, notes = measured.from_table(Path(settings["table"]), dataset.samples)
+    if source.markers:
+        return from_markers(Path(source.markers), dataset)
+    if source.signature:
+        return from_signature(Path(source.signature), dataset)
+    if source.reference:
+        return from_reference(source.reference.column, load_reference(study, sources), dataset)
+    if source.columns:
+        shares, notes = measured.from_columns(source.columns, dataset.samples)
+    elif source.table:
+        shares, notes = measured.from_table(Path(source.table), dataset.samples)
     else:
-        shares, notes = measured.from_descriptions(settings["parse"], dataset.samples)
+        shares, notes = measured.from_descriptions(source.parse, dataset.samples)
     fractions = as_fractions(shares)
     least, most = (f"{total:.4g}" for total in shares.sum(axis=1).agg(["min", "max"]))
     if least != most:
