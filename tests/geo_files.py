@@ -5,6 +5,7 @@ import gzip
 import numpy as np
 import pandas as pd
 
+from cssam.core.settings import Study
 from cssam.io.geo import places
 from cssam.io.sources import fetch_sources
 from cssam.prepare.load import load_dataset
@@ -66,4 +67,5 @@ def put_series(folder, values, accession="GSE1", part=None, **fields):
 
 
 def load(mirror, **settings):
-    return load_dataset(settings, fetch_sources(settings, str(mirror), mirror / "downloads"))
+    study = Study(**settings)
+    return load_dataset(study, fetch_sources(study, str(mirror), mirror / "downloads"))

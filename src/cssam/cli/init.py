@@ -11,6 +11,7 @@ import pandas as pd
 from cssam.cli import init_clues as clues
 from cssam.cli.init_config import config_text
 from cssam.core.errors import InputError, name_some
+from cssam.core.settings import Study
 from cssam.io.atomic import atomic_path
 from cssam.io.geo.download import is_url
 from cssam.io.geo.failures import NotFound
@@ -38,7 +39,7 @@ def init(accession: str, directory: Path, mirror: str | None, platform: str | No
     problem, use_markers = None, False
     try:
         sources = _fetch_values(source, header, mirror, downloads)
-        dataset = load_dataset(source, sources)
+        dataset = load_dataset(Study(**source), sources)
         print("\nValues", *(f"  {note}" for note in dataset.notes), sep="\n")
         use_markers = header.is_human and clues.suits_blood_markers(dataset)
     except InputError as error:
@@ -81,7 +82,7 @@ def _fetch_values(
 ) -> Sources:
     """Failing NCBI's counts, put in `source` the one supplementary table that stands out."""
     try:
-        return fetch_sources(source, mirror, downloads)
+        return fetch_sources(Study(**source), mirror, downloads)
     except NotFound:
         tables = supplementary_tables(header)
         for word in ("count", "raw"):
@@ -92,7 +93,7 @@ def _fetch_values(
     print(
         f"\nThe matrix has no values and NCBI's counts are absent, so the config names {tables[0]}."
     )
-    return fetch_sources(source, mirror, downloads)
+    return fetch_sources(Study(**source), mirror, downloads)
 
 
 def _platform(header: SeriesHeader) -> str:

@@ -1,21 +1,27 @@
-"""Gather every file that a dataset rests on, and record where each came from."""
+"""Gather every file that a study rests on, and record where each came from."""
 
+__lazy_modules__ = ["cssam.io.geo.raw", "cssam.io.selection"]
+
+import glob
 import json
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from cssam.core.errors import InputError, name_some
+from cssam.core.settings import Reference, Study
 from cssam.io.atomic import atomic_path
-from cssam.io.geo.download import Download, sha256_of
-from cssam.io.geo.failures import NotFound, Unreachable
+from cssam.io.geo import series_files
+from cssam.io.geo.download import Download, download_address, is_url, sha256_of
+from cssam.io.geo.failures import DownloadError
 from cssam.io.geo.places import as_accession
+from cssam.io.geo.raw import fetch_raw
+from cssam.io.selection import series_samples
 
-Settings = Mapping[str, Any]
+# They start the roles of the files of sorted or single cells, which are studies of their own.
 REFERENCE = "reference "
-"""Starts the roles of the files that hold the sorted cells, where those are from elsewhere."""
+PROFILES = "profiles "
 
 
 @dataclass(frozen=True)
@@ -28,7 +34,7 @@ class Source:
 
 @dataclass(frozen=True)
 class Sources:
-    files: tuple[Source, ...]
+    files: tuple[Source, ...] = ()
 
     def paths(self, role: str) -> list[Path]:
         return [file.path for file in self.files if file.role == role]
@@ -36,84 +42,95 @@ class Sources:
     def path(self, role: str) -> Path | None:
         return next(iter(self.paths(role)), None)
 
-    def of_reference(self) -> "Sources":
-        files = [file for file in self.files if file.role.startswith(REFERENCE)]
-        return Sources(tuple(_as(file.role.removeprefix(REFERENCE), file) for file in files))
+    def of_reference(self) -> Sources:
+        return self.of(REFERENCE)
+
+    def of(self, prefix: str) -> Sources:
+        """The files of the `REFERENCE` or the `PROFILES`, under the roles of a study's own."""
+        files = [file for file in self.files if file.role.startswith(prefix)]
+        return Sources(tuple(_as(file.role.removeprefix(prefix), file) for file in files))
 
 
-def fetch_sources(settings: Settings, mirror: str | None, downloads: Path) -> Sources:
-    """Download what the dataset and its sorted cells need, and list the user's own files."""
-    own = [_own(role, path) for role, path in own_files(settings)]
-    files = [*_fetch(settings, mirror, downloads), *own]
-    if reference := reference_settings(settings):
-        files += [_as(REFERENCE + file.role, file) for file in _fetch(reference, mirror, downloads)]
+def fetch_sources(study: Study, mirror: str | None, downloads: Path) -> Sources:
+    """Download what the study and its sorted cells need, and list the user's own files."""
+    files = [*_own_files(study), *_fetch(study, mirror, downloads)]
+    for address in filter(is_url, study.gene_sets):
+        files.append(_as("gene sets", download_address(address, downloads)))
+    references = {
+        REFERENCE: study.proportions.reference if study.proportions else None,
+        PROFILES: study.profiles,
+    }
+    for prefix, reference in references.items():
+        if isinstance(reference, Reference):
+            found = fetch_sources(reference_study(study, reference), mirror, downloads)
+            files += [_as(prefix + file.role, file) for file in found.files]
     return Sources(tuple(files))
 
 
-def reference_settings(settings: Settings) -> Settings | None:
-    """The sorted cells of `proportions.reference`, described as a dataset of their own."""
-    reference = (settings.get("proportions") or {}).get("reference")
-    if not reference:
-        return None
-    if reference.get("geo") or reference.get("expression"):
-        return dict(reference)
-    inherited = {key: settings[key] for key in settings.keys() - {"select", "proportions"}}
-    return inherited | dict(reference)
+def reference_study(study: Study, reference: Reference) -> Study:
+    """Sorted or single cells, as a study of their own.
+
+    If they name no values, they lie among the study's own samples, and are read as those are.
+    """
+    given = reference.model_dump(exclude_defaults=True, exclude={"column", "donor"})
+    if reference.geo or reference.expression:
+        return Study(**given)
+    unrelated = {"select": {}, "proportions": None, "profiles": None, "gene_sets": []}
+    return study.model_copy(update=unrelated | given)
 
 
-def own_files(settings: Settings) -> list[tuple[str, Path]]:
-    """The user's tables that the dataset reads, each with its role."""
-    proportions = settings.get("proportions") or {}
-    tables = ("expression", "samples", "annotation")
-    named = [
-        *((key, settings.get(key)) for key in tables),
-        *((REFERENCE + key, (reference_settings(settings) or {}).get(key)) for key in tables),
-        *((f"proportions {key}", proportions.get(key)) for key in ("table", "signature")),
-    ]
-    if proportions.get("markers") != "blood":
-        named.append(("proportions markers", proportions.get("markers")))
-    return [(role, Path(path)) for role, path in named if path]
+Settings = Study
 
 
-def _fetch(settings: Settings, mirror: str | None, downloads: Path) -> Iterator[Source]:
-    # Imports are late, so that a dataset pays only for the readers that its kind needs.
+def reference_settings(study: Study) -> Study | None:
+    reference = study.proportions and study.proportions.reference
+    return reference_study(study, reference) if reference else None
+
+
+def _own_files(study: Study) -> Iterator[Source]:
+    named: list[tuple[str, str | Path | None]] = []
+    if study.expression:
+        named += [("expression", path) for path in _list_files(study.expression)]
+    named += [(key, getattr(study, key)) for key in ("samples", "annotation", "transcripts")]
+    named += [("gene sets", name) for name in study.gene_sets if not is_url(name)]
+    if isinstance(study.profiles, str):
+        named.append(("profiles", study.profiles))
+    if given := study.proportions:
+        named += [("proportions table", given.table), ("proportions signature", given.signature)]
+        if given.markers != "blood":
+            named.append(("proportions markers", given.markers))
+    yield from (_own(role, Path(path)) for role, path in named if path)
+
+
+def _list_files(expression: str) -> list[Path]:
+    found = Path(expression).rglob("*") if Path(expression).is_dir() else glob.glob(expression)  # noqa: PTH207
+    return sorted(filter(Path.is_file, map(Path, found))) or [Path(expression)]
+
+
+def _fetch(study: Study, mirror: str | None, downloads: Path) -> Iterator[Source]:
     sample_files: dict[str, list[str]] = {}
-    if settings.get("geo"):
-        sample_files = yield from _fetch_series(settings, mirror, downloads)
-    if settings.get("cel") or settings.get("raw"):
-        from cssam.io.geo.raw import fetch_raw
-
-        for role, path, origin in fetch_raw(settings, sample_files, mirror, downloads):
+    if study.geo:
+        series = as_accession(study.geo, "GSE")
+        matrix, header = series_files.fetch_matrix(series, study.platform, mirror, downloads)
+        yield _as("series", matrix)
+        if study.values == "auto":
+            series_files.check_measures_expression(series, header)
+        elsewhere = study.raw or study.cel or study.expression
+        if not elsewhere and (study.table or not header.has_values):
+            table = series_files.fetch_table(series, header, study.table, mirror, downloads)
+            yield _as("table", table)
+        if not study.annotation:
+            # An analysis can do without symbols, and says so when it has none.
+            with suppress(DownloadError):
+                yield _as(*series_files.fetch_symbols(series, header, mirror, downloads))
+        if study.raw:
+            sheet = Path(study.samples) if study.samples else None
+            wanted, _ = series_samples(header, sheet, study.select, complete=False)
+            files = header.sample_files()
+            sample_files = {name: files[name] for name in wanted.index}
+    if study.cel or study.raw:
+        for role, path, origin in fetch_raw(study, sample_files, mirror, downloads):
             yield Source(role, path, origin, sha256_of(path))
-
-
-def _fetch_series(
-    settings: Settings, mirror: str | None, downloads: Path
-) -> Generator[Source, None, dict[str, list[str]]]:
-    """Yields the series' files. Returns the addresses of the raw files that are wanted."""
-    from cssam.io.geo import series_files as geo
-
-    series = as_accession(settings["geo"], "GSE")
-    matrix, header = geo.fetch_matrix(series, settings.get("platform"), mirror, downloads)
-    yield _as("series", matrix)
-    if settings.get("values", "auto") == "auto":
-        geo.check_measures_expression(series, header)
-    elsewhere = any(settings.get(key) for key in ("raw", "cel", "expression"))
-    if not elsewhere and (settings.get("table") or not header.has_values):
-        yield _as(
-            "table", geo.fetch_table(series, header, settings.get("table"), mirror, downloads)
-        )
-    if not settings.get("annotation"):
-        # An analysis can do without symbols, and says so when it has none.
-        with suppress(NotFound, Unreachable):
-            yield _as(*geo.fetch_symbols(series, header, mirror, downloads))
-    if not settings.get("raw"):
-        return {}
-    from cssam.io.selection import series_samples
-
-    sheet = Path(settings["samples"]) if settings.get("samples") else None
-    wanted, _ = series_samples(header, sheet, settings.get("select"), complete=False)
-    return {name: files for name, files in header.sample_files().items() if name in wanted.index}
 
 
 def _as(role: str, file: Download | Source) -> Source:

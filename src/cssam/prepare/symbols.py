@@ -2,6 +2,10 @@
 
 import pandas as pd
 
+from cssam.io.geo.platform import read_platform
+from cssam.io.geo.series import SeriesHeader
+from cssam.io.sources import Sources
+from cssam.io.tables.annotation import read_annotation
 from cssam.io.tables.expression import without_copy_number
 
 ENSEMBL_VERSION = r"^(ENS[A-Z]*\d+)\.\d+$"
@@ -12,6 +16,21 @@ SYMBOL_IN_ID = (
 # Accessions have longer numbers than symbols do, and probe ids have underscores.
 SYMBOL = r"[A-Za-z][A-Za-z0-9.@-]*"
 ACCESSION = r"[A-Za-z]+\d{6,}.*"
+
+
+def dataset_symbols(
+    ids: pd.Index, own_column: pd.Series | None, sources: Sources, header: SeriesHeader | None
+) -> tuple[pd.Series, list[str]]:
+    tables = []
+    if path := sources.path("annotation"):
+        tables.append((path.name, read_annotation(path)))
+    if own_column is not None:
+        tables.append(("the table's own column", own_column))
+    if header and (path := sources.path("platform")):
+        tables.append((path.name, pd.Series(read_platform(path, header.platform), dtype=str)))
+    if path := sources.path("genes"):
+        tables.append((path.name, read_annotation(path)))
+    return find_symbols(ids, tables)
 
 
 def find_symbols(

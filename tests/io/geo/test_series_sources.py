@@ -1,6 +1,7 @@
 import pytest
 
 from cssam.core.errors import InputError
+from cssam.core.settings import Study
 from cssam.io.geo import places
 from cssam.io.geo.series_files import SeveralPlatforms
 from cssam.io.sources import fetch_sources, read_sources, write_sources
@@ -24,7 +25,7 @@ def fetch(request, server, tmp_path):
     def names_by_role(**settings):
         server.add_folder(tmp_path)
         mirror = server.url if request.param == "url" else str(tmp_path)
-        sources = fetch_sources({"geo": "GSE1", **settings}, mirror, tmp_path / "kept")
+        sources = fetch_sources(Study(**{"geo": "GSE1", **settings}), mirror, tmp_path / "kept")
         return {file.role: file.path.name for file in sources.files}
 
     return names_by_role
@@ -114,7 +115,7 @@ def test_a_series_that_cannot_be_analysed_gets_the_reason(tmp_path, fetch, field
 def test_sources_list_own_files_and_notice_when_one_has_gone(tmp_path):
     table, markers = put(tmp_path, "x.tsv", "a"), put(tmp_path, "markers.tsv", "b")
     settings = {"expression": str(table), "proportions": {"markers": str(markers)}}
-    sources = fetch_sources(settings, str(tmp_path), tmp_path)
+    sources = fetch_sources(Study(**settings), str(tmp_path), tmp_path)
     assert [file.path for file in sources.files] == [table, markers]
     write_sources(tmp_path / "sources.json", sources)
     assert read_sources(tmp_path / "sources.json") == sources

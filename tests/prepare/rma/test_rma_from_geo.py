@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from cssam.core.errors import InputError
+from cssam.core.settings import Study
 from cssam.io.geo import raw
 from cssam.io.sources import fetch_sources
 from cssam.prepare.load import load_dataset
@@ -60,7 +61,8 @@ def geo(server, chip, scans):
 def load(geo, tmp_path):
     def load(mirror=geo.url, **settings):
         settings = settings if "cel" in settings else {"geo": "GSE7001", "raw": True, **settings}
-        return load_dataset(settings, fetch_sources(settings, mirror, tmp_path / "downloads"))
+        study = Study(**settings)
+        return load_dataset(study, fetch_sources(study, mirror, tmp_path / "downloads"))
 
     return load
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from urllib.parse import quote, unquote
+from urllib.parse import quote, unquote, urlsplit
 
 from cssam.core.errors import InputError
 from cssam.io.atomic import atomic_path
@@ -63,6 +63,13 @@ def download(
             scratch.write_text(json.dumps(receipt), encoding="utf-8")
         arrival.replace(target)
     return Download(target, **receipt)
+
+
+def download_address(url: str, downloads: Path) -> Download:
+    """A file that the user names by its address. A mirror of GEO has no say in it."""
+    name = re.sub(r"[^\w.-]", "_", unquote(urlsplit(url).path).rpartition("/")[2]).lstrip(".")
+    folder = hashlib.sha256(url.encode()).hexdigest()[:12]
+    return download(f"addresses/{folder}/{name[-100:] or 'file'}", None, downloads, url=url)
 
 
 def download_first(

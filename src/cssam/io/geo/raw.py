@@ -5,10 +5,10 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
 from urllib.parse import unquote
 
 from cssam.core.errors import InputError, name_some
+from cssam.core.settings import Study
 from cssam.io.cel.archives import members
 from cssam.io.cel.cel_files import cel_files, files_in, is_cel, sample_name
 from cssam.io.cel.layout_files import plain_name, read_layout
@@ -26,7 +26,7 @@ KNOWN_MD5 = {
 
 
 def fetch_raw(
-    settings: Mapping[str, Any],
+    study: Study,
     samples: Mapping[str, Sequence[str]],
     mirror: str | None,
     downloads: Path,
@@ -35,13 +35,13 @@ def fetch_raw(
 
     `samples` gives the addresses of each wanted GEO sample's supplementary files.
     """
-    if settings.get("cel"):
-        arrays = [(path, str(path)) for path in files_in(Path(settings["cel"]))]
+    if study.cel:
+        arrays = [(path, str(path)) for path in files_in(Path(study.cel))]
     else:
-        fetched = _geo_arrays(as_accession(settings["geo"], "GSE"), samples, mirror, downloads)
+        fetched = _geo_arrays(as_accession(study.geo or "", "GSE"), samples, mirror, downloads)
         arrays = [(file.path, file.origin) for file in fetched]
-    if settings.get("layout"):
-        layout = Path(settings["layout"]), str(settings["layout"])
+    if study.layout:
+        layout = Path(study.layout), study.layout
     else:
         files = cel_files([path for path, _ in arrays], samples or None)
         first = next(files)
