@@ -6,7 +6,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo paper slides install test lint cluster-test cluster-benchmark pins
+.PHONY: demo paper slides install test lint cluster-test cluster-benchmark schema pins
 
 demo paper slides: install
 	$(BIN)/cssam $@ $(ARGS)
@@ -46,6 +46,10 @@ $(VENV)/.installed-dev: $(VENV)/.installed envs/requirements-dev.txt
 $(VENV)/.installed-slurm: $(VENV)/.installed-dev envs/requirements-slurm.txt
 	$(PIP) --no-deps --upgrade --target $(VENV)/slurm-plugin --requirement envs/requirements-slurm.txt
 	touch $@
+
+# After a change to src/cssam/core/settings.py or to the catalogue of tests.
+schema: install
+	$(BIN)/python -m cssam.core.config.schema
 
 # After a change to the dependencies in pyproject.toml. Needs uv.
 COMPILE := uv pip compile pyproject.toml --quiet --no-header --no-annotate --universal --python-version 3.11

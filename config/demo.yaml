@@ -4,6 +4,7 @@ paper: {mixtures: simulated_rat, groups: simulated_kidney}
 datasets:
   simulated_rat:
     simulated: true
+    as_published: true
     expression: simulated_rat_expression.tsv
     samples: simulated_rat_samples.tsv
     normalize: none
@@ -12,6 +13,7 @@ datasets:
 
   simulated_kidney:
     simulated: true
+    as_published: true
     expression: simulated_kidney_expression.tsv
     samples: simulated_kidney_samples.tsv
     normalize: none

@@ -4,12 +4,14 @@ paper: {mixtures: rat, groups: kidney}
 datasets:
   rat:
     geo: GSE19830
+    as_published: true
     normalize: none # deposited as RMA
     proportions: {parse: tissue} # "5 % Liver / 25 % Brain / 70 % Lung"
     validate: pure_samples
 
   kidney:
     geo: GSE20300
+    as_published: true # for your own data, leave this out
     normalize: none # deposited as RMA
     samples: ../resources/GSE20300_cell_counts.tsv # the paper's Supplementary Table 3
     group: {column: transplant state, reference: Stable}
@@ -17,5 +19,4 @@ datasets:
     tests: [whole_tissue, cell_type, adjusted, omnibus]
     top_variable: 5000 # where the paper's axes end
     permutations: 100000
-    relabel: free # as in the paper; for your own data, keep the default
     seed: 1

@@ -2,6 +2,7 @@
 datasets:
   kidney_exact:
     geo: GSE20300
+    as_published: true
     normalize: none
     samples: ../resources/GSE20300_cell_counts.tsv
     group: {column: transplant state, reference: Stable}
@@ -9,4 +10,3 @@ datasets:
     tests: [cell_type]
     top_variable: 5000
     permutations: all
-    relabel: free

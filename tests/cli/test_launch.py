@@ -8,8 +8,8 @@ from snakemake.cli import get_argument_parser, parse_args, parse_config
 from cssam.cli import launch
 from cssam.cli.main import build_parser, main
 from cssam.core.config.load import load_config
-from cssam.core.config.schema import dataset_keys
 from cssam.core.errors import InputError
+from cssam.core.settings import Study
 from tests.workflow.study import run
 
 
@@ -69,7 +69,7 @@ def test_the_users_own_slurm_profile_wins(tmp_path):
 def test_a_setting_typed_as_an_option_is_sent_to_the_config():
     with pytest.raises(InputError, match="Set `permutations` under the dataset"):
         arguments("paper", "--permutations=100")
-    assert not {f"--{key}" for key in dataset_keys()} & set(
+    assert not {f"--{key}" for key in Study.keys_known()} & set(
         get_argument_parser().format_usage().replace("[", " ").replace("]", " ").split()
     )
 

@@ -5,19 +5,15 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from cssam.core.config.consistency import is_compared
-from cssam.core.config.load import load_config, own_files
+from cssam.core.config.files import own_files
+from cssam.core.config.load import load_config
 from cssam.core.errors import InputError
 from cssam.core.fingerprint import code_fingerprint
 from cssam.inference.permute.cost import describe_cost
 from cssam.inference.permute.plan import Capacity, Shard, plan_shards, read_works
+from cssam.core.settings import Expression, Study, Tissue
 from cssam.core.shipped import ROOT
 
-# Each stage gets only its own settings, so that a change reruns no earlier stage.
-INPUT_KEYS = (
-    *("geo", "platform", "table", "raw", "expression", "sheet", "cel", "layout"),
-    *("samples", "annotation", "select", "values", "normalize"),
-)
 MOST_SLOTS = 2000
 LIBRARY_VERSIONS = {name: version(name) for name in ("numpy", "pandas", "scipy")}
 
@@ -37,8 +33,8 @@ def checked_config():
 
 
 CONFIG = checked_config()
-DATASETS = CONFIG["datasets"]
-FOLDERS = [*DATASETS, "paper"] if "paper" in CONFIG else list(DATASETS)
+DATASETS = CONFIG.datasets
+FOLDERS = [*DATASETS, "paper"] if CONFIG.paper else list(DATASETS)
 REPORTS = [f"results/{folder}/report.html" for folder in FOLDERS]
 
 if workflow.is_main_process and not (workflow.dag_settings and workflow.dag_settings.targets):
@@ -66,19 +62,9 @@ def code(script):
     return code_fingerprint(ROOT / "scripts" / f"{script}.py")
 
 
-def settings_of(dataset, only=None):
-    return {
-        key: value
-        for key, value in DATASETS[dataset].items()
-        if key != "shards" and (only is None or key in only)
-    }
-
-
-def source_settings(dataset):
-    settings = settings_of(dataset, INPUT_KEYS)
-    proportions = DATASETS[dataset].get("proportions", {})
-    with_files = proportions.keys() & {"table", "markers", "signature", "reference"}
-    return settings | {"proportions": {key: proportions[key] for key in with_files}}
+def settings_of(dataset, only=Study):
+    """A stage gets only the settings that it depends on, so a change reruns no earlier stage."""
+    return {key: value for key, value in DATASETS[dataset].given(only).items() if key != "shards"}
 
 
 def file_stamps(dataset):
@@ -89,23 +75,23 @@ def file_stamps(dataset):
 def dataset_files(dataset):
     """What the analysis and the report read, whichever tests run."""
     files = expand(rules.normalize.output, dataset=dataset)
-    if "proportions" in DATASETS[dataset]:
+    if DATASETS[dataset].proportions:
         files += expand(rules.proportions.output, dataset=dataset)
     return files
 
 
 def report_inputs(dataset):
     files = dataset_files(dataset)
-    if "validate" in DATASETS[dataset]:
+    if DATASETS[dataset].validation:
         files += expand(rules.validate.output, dataset=dataset)
-    if is_compared(DATASETS[dataset]):
+    if DATASETS[dataset].is_compared:
         files += expand(rules.merge.output, dataset=dataset)
     return files
 
 
 def final_files(dataset):
     """All of them, as Snakemake remakes a missing file only if it is asked for."""
-    last = rules.report if is_compared(DATASETS[dataset]) else rules.quality_report
+    last = rules.report if DATASETS[dataset].is_compared else rules.quality_report
     return report_inputs(dataset) + expand([*rules.fetch.output, *last.output], dataset=dataset)
 
 
@@ -122,7 +108,7 @@ def planned_shards(dataset, prepared):
     on_cluster = workflow.non_local_exec
     slots = workflow.nodes if on_cluster else workflow.resource_settings.cores
     capacity = Capacity(min(slots or 1, MOST_SLOTS), on_cluster)
-    works, count = read_works(prepared / "work.json"), DATASETS[dataset].get("shards")
+    works, count = read_works(prepared / "work.json"), DATASETS[dataset].shards
     plans = plan_shards(works, prepared.parent / "shards", capacity, count)
     if workflow.is_main_process and any(plan.waiting for plan in plans):
         cost = describe_cost(plans, capacity)
@@ -131,7 +117,7 @@ def planned_shards(dataset, prepared):
 
 
 def has_cel_files(dataset):
-    return DATASETS[dataset]["raw"] or "cel" in DATASETS[dataset]
+    return DATASETS[dataset].raw or DATASETS[dataset].cel
 
 
 def paper_figures(*numbers):

@@ -19,9 +19,9 @@ rule fetch:
     resources:
         downloads=1,
     params:
-        settings=lambda wildcards: source_settings(wildcards.dataset),
+        settings=lambda wildcards: DATASETS[wildcards.dataset].to_fetch(),
         stamps=lambda wildcards: file_stamps(wildcards.dataset),
-        mirror=CONFIG.get("geo_mirror"),
+        mirror=CONFIG.geo_mirror,
         code=code("fetch"),
     message:
         "{wildcards.dataset}: gathered the inputs"
@@ -47,7 +47,7 @@ rule normalize:
         mem_mb=memory(per_data_mb(15)),
         runtime=minutes(per_data_mb(1)),
     params:
-        settings=lambda wildcards: settings_of(wildcards.dataset, INPUT_KEYS),
+        settings=lambda wildcards: settings_of(wildcards.dataset, Expression),
         code=code("normalize"),
     message:
         "{wildcards.dataset}: read and normalised"
@@ -75,7 +75,7 @@ rule proportions:
         mem_mb=memory(per_data_mb(15)),
         runtime=minutes(per_data_mb(0.5)),
     params:
-        settings=lambda wildcards: settings_of(wildcards.dataset, (*INPUT_KEYS, "proportions")),
+        settings=lambda wildcards: settings_of(wildcards.dataset, Tissue),
         code=code("proportions"),
     message:
         "{wildcards.dataset}: found the cell proportions"

@@ -1,6 +1,6 @@
-if "paper" in CONFIG:
-    MIXTURES, GROUPS = CONFIG["paper"]["mixtures"], CONFIG["paper"]["groups"]
-    SIMULATED = DATASETS[MIXTURES]["simulated"] or DATASETS[GROUPS]["simulated"]
+if CONFIG.paper:
+    MIXTURES, GROUPS = CONFIG.paper.mixtures, CONFIG.paper.groups
+    SIMULATED = DATASETS[MIXTURES].simulated or DATASETS[GROUPS].simulated
 
     rule mixture_figures:
         input:

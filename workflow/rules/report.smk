@@ -31,7 +31,7 @@ rule report:
     log:
         "logs/{dataset}/report.log",
     wildcard_constraints:
-        dataset=datasets_where(is_compared),
+        dataset=datasets_where(lambda study: study.is_compared),
     conda:
         "../../envs/cssam.yaml"
     resources:
@@ -50,4 +50,4 @@ use rule report as quality_report with:
     output:
         **REPORT_OUTPUTS,
     wildcard_constraints:
-        dataset=datasets_where(lambda settings: not is_compared(settings)),
+        dataset=datasets_where(lambda study: not study.is_compared),

@@ -60,9 +60,9 @@ def snakemake_arguments(options: argparse.Namespace, others: list[str]) -> list[
 
 def _refuse_settings(others: list[str]) -> None:
     """Snakemake would answer `--permutations 100` with its whole usage."""
-    from cssam.core.config.schema import dataset_keys
+    from cssam.core.settings import Study
 
-    for key in dataset_keys():
+    for key in Study.keys_known():
         if any(option.split("=")[0] == f"--{key}" for option in others):
             raise InputError(f"--{key} is no option. Set `{key}` under the dataset in the config.")
 
