@@ -1,1 +1,1 @@
-"""What every layer shares: errors, names, notes, settings and the tables that pass between stages."""
+"""What every layer shares: errors, names, notes, settings and the stages' tables."""

@@ -6,10 +6,9 @@ from typing import Any
 
 import pandas as pd
 
+from cssam.core.dataset import Dataset, Proportions
 from cssam.core.notes import Note
 from cssam.core.result import Result
-from cssam.core.dataset import Dataset
-from cssam.core.dataset import Proportions
 from cssam.io.atomic import atomic_path
 from cssam.io.results.tsv import read_tsv, write_tsv
 
@@ -62,9 +61,7 @@ def write_proportions(folder: Path, proportions: Proportions) -> None:
 def read_proportions(folder: Path) -> Proportions:
     step = _read_step(folder, "proportions")
     fractions = _read_by_sample(folder / "proportions.tsv").astype(object).astype(float)
-    return Proportions(
-        fractions, step["estimated"], tuple(step["features_used"]), step["notes"]
-    )
+    return Proportions(fractions, step["estimated"], tuple(step["features_used"]), step["notes"])
 
 
 def write_result(folder: Path, result: Result) -> None:
