@@ -18,6 +18,14 @@ def shared():
     return folder
 
 
+@pytest.fixture(scope="session", autouse=True)
+def offline(tmp_path_factory):
+    """An empty mirror, so that no test asks NCBI for anything."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CSSAM_GEO_MIRROR", str(tmp_path_factory.mktemp("mirror")))
+        yield
+
+
 @pytest.fixture
 def server(monkeypatch):
     """A stand-in for GEO on loopback, whose failures are retried without the usual waits."""

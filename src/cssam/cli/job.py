@@ -9,12 +9,19 @@ import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
+from typing import Any
 
 from cssam.cli.logs import FAILURE, PROGRESS, QUIET_JOBS
 from cssam.core.errors import InputError
 
 # Scripts import this first. Loading pandas and matplotlib then sets off far fewer collections.
 gc.set_threshold(200_000)
+
+
+@contextmanager
+def job(snakemake: Any) -> Iterator[None]:
+    with logged(snakemake.log[0]):
+        yield
 
 
 @contextmanager

@@ -18,6 +18,8 @@ class Dataset:
     unlogged: pd.DataFrame | None = None
     """The values before the log or floor, if one was applied. Normal scores rank these."""
     notes: tuple[Note, ...] = ()
+    dropped: pd.Series | None = None
+    """The symbol of each feature that was read, but is not in `expression`."""
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from pyarrow import parquet
 
 from cssam.core.dataset import Dataset, Proportions
 from cssam.core.notes import Note
@@ -13,14 +14,8 @@ from cssam.io.atomic import atomic_path
 from cssam.io.results.tsv import read_tsv, write_tsv
 
 _TEXT_COLUMNS = [
-    "contrast",
-    "test",
-    "cell_type",
-    "direction",
-    "proportions",
-    "sample",
-    "group",
-    "label",
+    *("contrast", "test", "family", "cell_type", "direction", "proportions"),
+    *("sample", "group", "label", "kind", "level"),
 ]
 _LARGE_TABLES = ("genes", "curves")
 _SMALL_TABLES = ("summary", "composition", "precision", "groups")
@@ -30,20 +25,23 @@ RESULT_FILES = [f"{n}.parquet" for n in _LARGE_TABLES] + [f"{n}.tsv" for n in _S
 def write_dataset(folder: Path, dataset: Dataset) -> None:
     _write_matrix(dataset.expression, folder / "expression.parquet")
     _write_matrix(dataset.symbols.to_frame("symbol"), folder / "features.parquet")
-    if dataset.unlogged is not None:
-        _write_matrix(dataset.unlogged, folder / "steps/unlogged.parquet")
     _write_by_sample(dataset.samples, folder / "samples.tsv")
-    _write_step(folder, "normalize", notes=dataset.notes, unlogged=dataset.unlogged is not None)
+    dropped = None if dataset.dropped is None else dataset.dropped.to_frame("symbol")
+    kept = _write_extras(folder, unlogged=dataset.unlogged, dropped=dropped)
+    _write_step(folder, "normalize", notes=dataset.notes, **kept)
 
 
-def read_dataset(folder: Path) -> Dataset:
+def read_dataset(folder: Path, values: bool = True) -> Dataset:
+    """Without `values`, the expression has its samples but no rows."""
     step = _read_step(folder, "normalize")
+    dropped = _read_extra(folder, step, "dropped")
     return Dataset(
-        expression=_read_matrix(folder / "expression.parquet"),
+        expression=_read_parquet(folder / "expression.parquet", values).set_index("feature"),
         samples=_read_by_sample(folder / "samples.tsv"),
         symbols=_read_matrix(folder / "features.parquet")["symbol"],
-        unlogged=_read_matrix(folder / "steps/unlogged.parquet") if step["unlogged"] else None,
+        unlogged=_read_extra(folder, step, "unlogged") if values else None,
         notes=step["notes"],
+        dropped=None if dropped is None else dropped["symbol"],
     )
 
 
@@ -54,14 +52,22 @@ def write_proportions(folder: Path, proportions: Proportions) -> None:
         "proportions",
         notes=proportions.notes,
         estimated=proportions.estimated,
+        relative=proportions.relative,
         features_used=proportions.features_used,
+        **_write_extras(folder, profiles=proportions.profiles),
     )
 
 
 def read_proportions(folder: Path) -> Proportions:
     step = _read_step(folder, "proportions")
-    fractions = _read_by_sample(folder / "proportions.tsv").astype(object).astype(float)
-    return Proportions(fractions, step["estimated"], tuple(step["features_used"]), step["notes"])
+    return Proportions(
+        fractions=_read_by_sample(folder / "proportions.tsv").astype(object).astype(float),
+        estimated=step["estimated"],
+        features_used=tuple(step["features_used"]),
+        notes=step["notes"],
+        profiles=_read_extra(folder, step, "profiles"),
+        relative=step.get("relative", False),
+    )
 
 
 def write_result(folder: Path, result: Result) -> None:
@@ -69,15 +75,39 @@ def write_result(folder: Path, result: Result) -> None:
         _write_parquet(getattr(result, name), folder / f"{name}.parquet")
     for name in _SMALL_TABLES:
         write_tsv(getattr(result, name), folder / f"{name}.tsv")
-    _write_step(folder, "analysis", notes=result.notes)
+    if has_sets := not result.sets.empty:
+        _write_parquet(result.sets, folder / "sets.parquet")
+    _write_step(folder, "analysis", notes=result.notes, sets=has_sets)
 
 
-def read_result(folder: Path) -> Result:
+def read_result(folder: Path, genes: bool = True) -> Result:
+    """Without `genes`, that table has its columns but no rows."""
+    step = _read_step(folder, "analysis")
     return Result(
-        **{name: pd.read_parquet(folder / f"{name}.parquet") for name in _LARGE_TABLES},
+        genes=_read_parquet(folder / "genes.parquet", genes),
+        curves=pd.read_parquet(folder / "curves.parquet"),
         **{name: read_tsv(folder / f"{name}.tsv", _TEXT_COLUMNS) for name in _SMALL_TABLES},
-        notes=_read_step(folder, "analysis")["notes"],
+        sets=pd.read_parquet(folder / "sets.parquet") if step.get("sets") else pd.DataFrame(),
+        notes=step["notes"],
     )
+
+
+def _write_extras(folder: Path, **tables: pd.DataFrame | None) -> dict[str, bool]:
+    """Tables by feature that only some datasets have. Returns which there are."""
+    for name, table in tables.items():
+        if table is None:
+            (folder / f"steps/{name}.parquet").unlink(missing_ok=True)
+        else:
+            _write_matrix(table, folder / f"steps/{name}.parquet")
+    return {name: table is not None for name, table in tables.items()}
+
+
+def _read_extra(folder: Path, step: dict[str, Any], name: str) -> pd.DataFrame | None:
+    return _read_matrix(folder / f"steps/{name}.parquet") if step.get(name) else None
+
+
+def _read_parquet(path: Path, rows: bool) -> pd.DataFrame:
+    return pd.read_parquet(path) if rows else parquet.read_schema(path).empty_table().to_pandas()
 
 
 def _write_parquet(table: pd.DataFrame, path: Path) -> None:
