@@ -1,4 +1,8 @@
 # `--profile slurm`. docs/cluster.md says how to add an account or a partition.
+__use_yte__: true
+__definitions__:
+  - from cssam.cli.slurm import status_command
+
 executor: slurm
 jobs: 100
 local-cores: 2
@@ -17,7 +21,6 @@ rerun-incomplete: true
 # A shared file system can be slow to show another node's files.
 latency-wait: 60
 
-# With sacct, a cancelled job goes unnoticed.
-slurm-status-command: squeue
+slurm-status-command: ?status_command()
 slurm-init-seconds-before-status-checks: 3
 seconds-between-status-checks: 3
