@@ -1,7 +1,7 @@
 import pickle
 from pathlib import Path
 
-from cssam.cli.job import log_notes, logged
+from cssam.cli.job import job, log_notes
 from cssam.core.settings import Study
 from cssam.inference.design.settings import design_from_settings
 from cssam.inference.permute.experiment import Experiment
@@ -9,7 +9,7 @@ from cssam.inference.permute.plan import write_works
 from cssam.inference.permute.shards import save_experiment
 from cssam.io.results.folder import read_dataset, read_proportions
 
-with logged(snakemake.log[0]):
+with job(snakemake):
     folder, settings = (
         Path(snakemake.input[0]).parent,
         Study.model_validate(snakemake.params.settings),

@@ -1,13 +1,13 @@
 import pickle
 from pathlib import Path
 
-from cssam.cli.job import log_notes, logged
+from cssam.cli.job import job, log_notes
 from cssam.inference.fdr.tables import build_result
 from cssam.inference.permute.plan import read_works
 from cssam.inference.permute.shards import load_experiment, merge_shards
 from cssam.io.results.folder import write_result
 
-with logged(snakemake.log[0]):
+with job(snakemake):
     prepared, shards = Path(snakemake.input.prepared), list(map(Path, snakemake.input.shards))
     design = pickle.loads((prepared / "design.pickle").read_bytes())
     works = read_works(prepared / "work.json")

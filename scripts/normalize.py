@@ -1,12 +1,12 @@
 from pathlib import Path
 
-from cssam.cli.job import log_notes, logged
+from cssam.cli.job import job, log_notes
 from cssam.core.settings import Study
 from cssam.io.results.folder import write_dataset
 from cssam.io.sources import read_sources
 from cssam.prepare.load import load_dataset
 
-with logged(snakemake.log[0]):
+with job(snakemake):
     dataset = load_dataset(
         Study.model_validate(snakemake.params.settings), read_sources(Path(snakemake.input.sources))
     )

@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from cssam.cli.job import logged
+from cssam.cli.job import job
 from cssam.studies.slides.figures import write_slides
 
-with logged(snakemake.log[0]):
+with job(snakemake) as ledger:
     write_slides(Path(snakemake.output.folder))
-    print(f"The figures and tables are in {Path(snakemake.output.folder).absolute()}.")
+    print(f"The figures and tables are in {ledger.folder.absolute()}.")

@@ -1,10 +1,10 @@
 from pathlib import Path
 
-from cssam.cli.job import logged
+from cssam.cli.job import job
 from cssam.core.settings import Study
 from cssam.studies.validate.outputs import write_validation
 
-with logged(snakemake.log[0]):
+with job(snakemake):
     write_validation(
         Path(snakemake.output.measures).parent, Study.model_validate(snakemake.params.settings)
     )

@@ -129,6 +129,44 @@ def test_a_damaged_shard_stops_the_merge_with_its_cause(study):
     assert "Report:" not in printed
 
 
+def test_an_input_in_the_results_folder_is_refused_before_any_work(study):
+    (study / "results/new").mkdir()
+    sheet = shutil.copyfile(study / "samples.tsv", study / "results/new/samples.tsv")
+    write_config(study, new=settings(samples="results/new/samples.tsv"))
+    (line,) = rerun(study, succeeds=False).splitlines()
+    assert "lies where this run writes its own file" in line
+    assert list(sheet.parent.iterdir()) == [sheet]
+
+
+def test_an_edited_table_is_neither_analysed_nor_lost(study):
+    table = study / "results/blood/proportions.tsv"
+    table.write_text(edited := table.read_text().replace("0.4", "0.3"))
+    assert "proportions.tsv was changed after" in rerun(study, succeeds=False)
+    assert table.read_text() == edited
+
+
+def test_a_failed_rerun_leaves_no_old_report_and_the_next_keeps_a_users_figure(study):
+    results = study / "results/blood"
+    (results / "figures/mine.png").write_text("mine")
+    write_config(study, blood=settings(group={"column": "smoker", "reference": "never"}))
+    assert "never" in rerun(study, succeeds=False)
+    assert not {"report.html", "summary.tsv"} & {path.name for path in results.iterdir()}
+    assert (results / "cache/previous/report.html").exists()
+
+    write_config(study, blood=settings(permutations=250))
+    rerun(study)
+    assert len(list(results.glob("figures/*.png"))) > 1
+    assert (results / "figures/mine.png").read_text() == "mine"
+    assert not (results / "cache/previous").exists()
+
+
+def test_a_folder_that_cannot_be_written_is_one_line(study):
+    shutil.rmtree(study / "logs")
+    (study / "logs").touch()  # as root can write in any folder
+    (line,) = rerun(study, succeeds=False).splitlines()
+    assert "Cannot write to" in line
+
+
 def test_a_mistyped_key_is_one_line(study):
     write_config(study, blood=settings(permutatons=10))
     (line,) = rerun(study, succeeds=False).splitlines()

@@ -56,7 +56,7 @@ def test_results_follow_the_code_and_not_its_dates(folder):
     install(folder)
     assert "Everything is up to date" in demo(folder)
     with (folder / "site/cssam/report/spreadsheet.py").open("a") as source:
-        source.write("# changed\n")
+        source.write("CHANGED = True\n")
     jobs = set(re.findall(r"^(\w+) +\d+$", demo(folder, "-n"), re.MULTILINE))
     assert "report" in jobs
     assert not jobs & {"fetch", "normalize", "deconvolve", "permute", "merge"}

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cssam.core.config.files import own_files
 from cssam.core.config.load import load_config
-from cssam.core.errors import InputError
+from cssam.core.errors import plain_errors
 from cssam.core.fingerprint import code_fingerprint
 from cssam.inference.permute.cost import describe_cost
 from cssam.inference.permute.plan import Capacity, Shard, plan_shards, read_works
@@ -26,13 +26,11 @@ def checked_config():
         files, overrides = [], config
     if not files and "datasets" not in overrides:
         files = [ROOT / "config/paper.yaml"]
-    try:
-        return load_config(files, overrides, Path.cwd())
-    except InputError as error:
-        raise SystemExit(f"Error: {error}")
+    return load_config(files, overrides, Path.cwd())
 
 
-CONFIG = checked_config()
+with plain_errors():
+    CONFIG = checked_config()
 DATASETS = CONFIG.datasets
 FOLDERS = [*DATASETS, "paper"] if CONFIG.paper else list(DATASETS)
 REPORTS = [f"results/{folder}/report.html" for folder in FOLDERS]

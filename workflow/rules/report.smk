@@ -7,8 +7,8 @@ REPORT_OUTPUTS = {
         labels={"output": "Report"},
     ),
     "figures": report(
-        directory("results/{dataset}/figures"),
-        patterns=["{figure}.png"],
+        directory("results/{dataset}/cache/published"),
+        patterns=["figures/{figure}.png"],
         caption="../report/figure.rst",
         category="{dataset}",
         labels={"output": "{figure}"},

@@ -1,4 +1,4 @@
-"""What every script runs inside: it logs the job's notes, its progress and why it failed."""
+"""What every script runs inside: its log, and the record of the files that it writes."""
 
 import gc
 import os
@@ -13,19 +13,43 @@ from typing import Any
 
 from cssam.cli.logs import FAILURE, PROGRESS, QUIET_JOBS
 from cssam.core.errors import InputError
+from cssam.io.results.ledger import Ledger
 
 # Scripts import this first. Loading pandas and matplotlib then sets off far fewer collections.
 gc.set_threshold(200_000)
 
 
-@contextmanager
-def job(snakemake: Any) -> Iterator[None]:
-    with logged(snakemake.log[0]):
-        yield
+OUTDATES = {
+    "normalize": ("proportions", "validate", "merge", "report"),
+    "proportions": ("validate", "merge", "report"),
+    "deconvolve": ("merge", "report"),
+    "merge": ("report",),
+    "validate": ("report",),
+    "mixture_figures": ("report",),
+    "group_figures": ("report",),
+}
+"""The stages whose files no longer hold once a stage starts, whether or not it then succeeds."""
 
 
 @contextmanager
-def logged(log: str) -> Iterator[None]:
+def job(snakemake: Any) -> Iterator[Ledger]:
+    """Log a stage, withdraw what it outdates, and record what it writes."""
+    # logs/<folder>/<stage>.log says which it is, as a module may rename the rules.
+    log = Path(snakemake.log[0])
+    stage, ledger = log.stem, Ledger(log.parents[2] / "results" / log.parent.name)
+    outputs = [Path(output) for output in snakemake.output]
+    if stage == "merge":
+        outputs.append(ledger.folder / "sets.parquet")
+    with logged(log):
+        ledger.withdraw(*OUTDATES.get(stage, ()))
+        with ledger.writing(stage, outputs):
+            yield ledger
+        if stage in ("report", "slides"):
+            ledger.forget_previous()
+
+
+@contextmanager
+def logged(log: str | Path) -> Iterator[None]:
     """Send what a job prints to its log, and end it with a message if it fails."""
     with Path(log).open("w", buffering=1, encoding="utf-8") as file, redirect_stdout(file):
         try:

@@ -17,6 +17,8 @@ from cssam.core.config.text import read_yaml
 from cssam.core.errors import InputError
 from cssam.core.fingerprint import code_fingerprint
 from cssam.core.shipped import LIBRARY, ROOT
+from cssam.io.atomic import require_writable
+from cssam.io.results.ledger import Ledger
 
 PAPER_CONFIG = ROOT / "config/paper.yaml"
 SETS_CORES = re.compile(r"-[a-zA-Z]*[cj]|--(cores|jobs|executor)\b")
@@ -68,12 +70,8 @@ def _refuse_settings(others: list[str]) -> None:
 
 
 def _output_folder(directory: Path) -> Path:
-    try:
-        (directory / ".snakemake").mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(
-            f"Cannot write to {directory.resolve()}: {error.strerror}. Name another folder with -d."
-        ) from error
+    require_writable(*(directory / name for name in (".snakemake", ".snakemake/log", "results")))
+    directory.mkdir(parents=True, exist_ok=True)
     return directory.resolve()
 
 
@@ -98,16 +96,20 @@ def _overrides(options: argparse.Namespace) -> list[str]:
 
 
 def _write_demo(folder: Path) -> Path:
-    """The demo's inputs and its config. They are kept until the simulation's code changes."""
-    stamp = folder / f".made-by-{code_fingerprint(LIBRARY / 'studies/demo/inputs.py')}"
-    if not stamp.exists():
+    """The demo's inputs and config, which are kept until their code changes."""
+    config, ledger = ROOT / "config/demo.yaml", Ledger(folder)
+    stamp = folder / "steps/made-by"
+    code = code_fingerprint(LIBRARY / "studies/demo/inputs.py", config)
+    ledger.catch_up()
+    if not ((folder / config.name).exists() and stamp.exists() and stamp.read_text() == code):
         from cssam.studies.demo.inputs import write_demo_inputs
 
-        write_demo_inputs(folder, ROOT / "resources/GSE20300_cell_counts.tsv")
-        for earlier in folder.glob(".made-by-*"):
-            earlier.unlink()
-        stamp.touch()
-    return Path(shutil.copyfile(ROOT / "config/demo.yaml", folder / "demo.yaml"))
+        with ledger.writing("demo", [made := folder / "cache/published"]):
+            write_demo_inputs(made, ROOT / "resources/GSE20300_cell_counts.tsv")
+            shutil.copyfile(config, made / config.name)
+        shutil.rmtree(folder / "cache")
+        stamp.write_text(code)
+    return folder / config.name
 
 
 def _find_profile(name: str) -> str:
@@ -122,4 +124,7 @@ def _find_profile(name: str) -> str:
         )
     if shutil.which("sbatch") is None:
         raise InputError("There is no sbatch here. Use --profile slurm on a cluster's login node.")
+    from cssam.cli.slurm import status_command
+
+    status_command()  # inside Snakemake, its refusal would be buried
     return str(ROOT / "workflow/profiles/slurm")

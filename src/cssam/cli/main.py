@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from cssam.core.errors import InputError
+from cssam.core.errors import plain_errors
 
 OTHER_OPTIONS = """Other options go to Snakemake, for example:
   -n                  show what would run
@@ -17,26 +17,29 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser = build_parser()
     options, others = parser.parse_known_args(arguments)
     try:
-        if options.version:
-            from importlib.metadata import version
-
-            print(f"cssam {version('cssam')}")
-        elif options.command is None:
-            parser.print_help()
-        elif options.command == "init":
-            if others:
-                parser.error(f"init takes no option {others[0]}")
-            from cssam.cli.init import init
-
-            init(options.accession, options.directory, options.geo_mirror, options.platform)
-        else:
-            from cssam.cli.launch import launch
-
-            launch(options, others)
-    except InputError as error:
-        sys.exit(f"Error: {error}")
+        with plain_errors():
+            _run(parser, options, others)
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def _run(parser: argparse.ArgumentParser, options: argparse.Namespace, others: list[str]) -> None:
+    if options.version:
+        from importlib.metadata import version
+
+        print(f"cssam {version('cssam')}")
+    elif options.command is None:
+        parser.print_help()
+    elif options.command == "init":
+        if others:
+            parser.error(f"init takes no option {others[0]}")
+        from cssam.cli.init import init
+
+        init(options.accession, options.directory, options.geo_mirror, options.platform)
+    else:
+        from cssam.cli.launch import launch
+
+        launch(options, others)
 
 
 def build_parser() -> argparse.ArgumentParser:

@@ -5,8 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
-from cssam.core.dataset import Dataset
-from cssam.core.dataset import Proportions
+from cssam.core.dataset import Dataset, Proportions
 from cssam.io.results import folder
 from cssam.io.results.tsv import read_tsv, write_tsv
 from tests.simulated import simulate
