@@ -1,101 +1,132 @@
-"""How near estimated proportions come to known ones, and how long they take."""
+"""How near estimated proportions come to known ones."""
 
 import tempfile
-import time
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.measure import SHARED, Measurement, best_seconds
-from cssam.core.dataset import Dataset
+from benchmarks.measure import SHARED, Measurement
+from cssam.core.dataset import Dataset, Proportions
+from cssam.core.settings import Study
 from cssam.io.sources import fetch_sources
-from cssam.prepare.load import load_dataset, load_reference
+from cssam.prepare.load import dataset_from_memory, load_dataset
 from cssam.prepare.proportions.find import find_proportions
+from cssam.prepare.proportions.profiles import from_sorted_cells
+from cssam.prepare.proportions.shares import rescaled
+from cssam.prepare.proportions.signature import from_profiles
 
 BLOOD = {"markers": "blood"}
 ABIS = {
-    "signature": SHARED / "data/ABIS_signature.txt",
+    "signature": str(SHARED / "data/ABIS_signature.txt"),
     "merge": {
         "Neutrophils": ["Neutrophils LD"],
         "Lymphocytes": ["T Naive", "T Memory", "B Naive", "B Memory", "Plasmablasts", "NK"],
     },
 }
+SORTED = {
+    "reference": {"column": "celltype"},
+    "merge": {"Lymphocytes": ["B-cells", "CD4", "CD8", "NK"]},
+}
 WHOLE_BLOODS = {
     "geo": "GSE60424",
     "table": "GSE60424_GEOSubmit_FC1to11_normalized_counts.txt.gz",
-    "select": {"celltype": "Whole Blood"},
-    "proportions": {
-        "reference": {"column": "celltype"},
-        "merge": {"Lymphocytes": ["B-cells", "CD4", "CD8", "NK"]},
+    "select": {"celltype": ["Whole Blood"]},
+}
+SINGLE_CELLS = {
+    "reference": {
+        "expression": str(SHARED / "single_cell/sorted_pbmc.h5ad"),
+        "column": "cell_type",
+    },
+    "merge": {
+        "B": ["bcells"],
+        "CD4T": ["memoryt", "naivet", "regulatoryt", "thelper"],
+        "CD8T": ["cytotoxict", "naivecytotoxic"],
+        "Mono": ["monocytes"],
+        "NK": ["nk"],
     },
 }
-LEAST_CORRELATION = {"Neutrophils": 0.8, "Lymphocytes": 0.8, "Monocytes": 0.7}
+WHITE_CELLS = ["Neutrophils", "Lymphocytes", "Monocytes"]
+
+type Pair = tuple[pd.DataFrame, pd.DataFrame]
+"""Estimated fractions, and the known ones."""
 
 
-def load(settings: dict[str, Any]) -> tuple[Dataset, Dataset | None]:
+def load(**settings: Any) -> tuple[Dataset, Proportions | None]:
+    study = Study(**settings)
     with tempfile.TemporaryDirectory() as downloads:
-        sources = fetch_sources(settings, str(SHARED / "geo"), Path(downloads))
-        return load_dataset(settings, sources), load_reference(settings, sources)
+        sources = fetch_sources(study, str(SHARED / "geo"), Path(downloads))
+        dataset = load_dataset(study, sources)
+        return dataset, study.proportions and find_proportions(study, dataset, sources)
 
 
-def rat_mixtures() -> tuple[pd.DataFrame, pd.DataFrame]:
+def coulter_counts() -> pd.DataFrame:
+    return pd.read_csv(SHARED / "data/GSE20300_cell_counts.tsv", sep="\t", index_col=0) / 100
+
+
+def kidney_bloods(proportions: dict[str, Any], samples: Any = ()) -> Pair:
+    select = {"sample": list(samples)} if len(samples) else {}
+    estimate = load(geo="GSE20300", select=select, proportions=proportions)[1].fractions
+    return estimate[WHITE_CELLS], coulter_counts().loc[estimate.index, WHITE_CELLS]
+
+
+def rat_mixtures() -> Pair:
     """GSE19830's mixtures as estimated from its pure tissues, and as they were pipetted."""
-    rat, _ = load({"geo": "GSE19830", "normalize": "none"})
-    known = find_proportions({"parse": "tissue"}, rat).fractions
-    is_pure = known.max(axis=1) == 1
-    samples = rat.samples.assign(main=known.idxmax(axis=1))
+    rat, stated = load(geo="GSE19830", normalize="none", proportions={"parse": "tissue"})
+    is_pure = stated.fractions.max(axis=1) == 1
+    samples = rat.samples.assign(main=stated.fractions.idxmax(axis=1))
     pure, mixed = (
         replace(rat, expression=rat.expression.loc[:, chosen], samples=samples[chosen])
         for chosen in (is_pure, ~is_pure)
     )
-    estimate = find_proportions({"reference": {"column": "main"}}, mixed, pure)
-    return estimate.fractions, known[~is_pure]
+    estimate = from_profiles(from_sorted_cells("main", pure, False), mixed, False)
+    return estimate.fractions, stated.fractions[~is_pure]
+
+
+def from_single_cells(counts: pd.DataFrame, cells: pd.DataFrame, source: dict[str, Any]) -> Pair:
+    """Both as shares of the five cell types that the reference and the counts have in common."""
+    study = Study(values="counts", proportions=source)
+    estimate = find_proportions(study, dataset_from_memory(counts, None, study)).fractions
+    names = list(SINGLE_CELLS["merge"])
+    estimate = estimate.reindex(columns=names, fill_value=0)
+    return rescaled(estimate), rescaled(cells.loc[estimate.index, names])
+
+
+def flow_mixtures(source: dict[str, Any] = SINGLE_CELLS) -> Pair:
+    counts = pd.read_csv(SHARED / "single_cell/GSE107572.csv.gz", index_col=0)
+    flow = pd.read_csv(SHARED / "single_cell/GSE107572_flow.csv", index_col=0)
+    return from_single_cells(
+        counts, flow.assign(Mono=flow["Mon"], CD4T=flow["CD4T"] + flow["Treg"]), source
+    )
+
+
+def summed_donors(cohort: str, source: dict[str, Any] = SINGLE_CELLS) -> Pair:
+    folder = SHARED / "donors" / cohort
+    cells = pd.read_csv(folder / "cells.tsv", sep="\t", index_col=0)
+    counts = sum(pd.read_parquet(folder / f"{name}.parquet") for name in cells)
+    return from_single_cells(counts, cells, source)
 
 
 def run() -> Iterator[Measurement]:
-    kidney, _ = load({"geo": "GSE20300"})
-    counts = find_proportions({"table": SHARED / "data/GSE20300_cell_counts.tsv"}, kidney).fractions
-    for name, settings in (("blood markers", BLOOD), ("ABIS", ABIS)):
-        estimate = find_proportions(settings, kidney).fractions[list(LEAST_CORRELATION)]
-        yield from _agreement(f"GSE20300, {name}", estimate, counts, settings is BLOOD)
-    yield from _agreement("GSE19830, pure tissues", *rat_mixtures(), has_targets=False)
-
-    bloods, cells = load(WHOLE_BLOODS)
-    by_markers = find_proportions(BLOOD, bloods).fractions
-    for name, shares in find_proportions(
-        WHOLE_BLOODS["proportions"], bloods, cells
-    ).fractions.items():
-        yield Measurement(f"GSE60424, sorted cells: {name}, mean", shares.mean(), "")
-        r = shares.corr(by_markers[name])
-        yield Measurement(f"GSE60424, sorted cells: {name}, r with blood markers", r, "")
-
-    for features, samples in ((54_675, 24), (54_675, 240), (500_000, 24)):
-        large = _enlarged(kidney, features, samples)
-        for name, settings in (("blood markers", BLOOD), ("ABIS", ABIS)):
-            seconds = best_seconds(partial(find_proportions, settings, large), 2, time.process_time)
-            yield Measurement(f"Estimate from {name}, {features:,} x {samples}", seconds, "CPU s")
+    neutrophils = coulter_counts()["Neutrophils"]
+    yield from _agreement("GSE20300, blood markers", *kidney_bloods(BLOOD))
+    for name, six in (("fewest", neutrophils.nsmallest(6)), ("most", neutrophils.nlargest(6))):
+        estimate = kidney_bloods(BLOOD, six.index)[0]["Neutrophils"]
+        what = f"GSE20300, the six with {name} neutrophils alone: estimate less count"
+        yield Measurement(what, estimate.mean() - six.mean(), "")
+    yield from _agreement("GSE20300, ABIS", *kidney_bloods(ABIS))
+    yield from _agreement("GSE19830, pure tissues", *rat_mixtures())
+    yield from _agreement("GSE107572, single cells", *flow_mixtures())
+    for cohort in ("covid_berlin", "covid_bonn"):
+        yield from _agreement(f"{cohort}, single cells", *summed_donors(cohort))
 
 
-def _agreement(
-    what: str, estimate: pd.DataFrame, known: pd.DataFrame, has_targets: bool
-) -> Iterator[Measurement]:
-    for name, shares in estimate.items():
-        least, most = (f">= {LEAST_CORRELATION[name]}", "<= 0.1") if has_targets else ("", "")
-        yield Measurement(f"{what}: {name}, r", shares.corr(known[name]), "", least)
-        error = (shares - known[name]).abs().mean()
-        yield Measurement(f"{what}: {name}, mean absolute error", error, "", most)
-
-
-def _enlarged(dataset: Dataset, features: int, samples: int) -> Dataset:
-    """The same genes and samples over again, as further probe sets and patients."""
-    rows = np.arange(features) % dataset.expression.shape[0]
-    columns = np.arange(samples) % dataset.expression.shape[1]
-    expression = pd.DataFrame(dataset.expression.to_numpy()[np.ix_(rows, columns)])
-    expression = expression.rename(index="{}_at".format, columns=str)
-    symbols = dataset.symbols.iloc[rows].set_axis(expression.index)
-    return Dataset(expression, pd.DataFrame(index=expression.columns), symbols)
+def _agreement(what: str, estimate: pd.DataFrame, known: pd.DataFrame) -> Iterator[Measurement]:
+    r, errors = estimate.corrwith(known), np.abs(estimate - known).mean()
+    r["mean"], errors["mean"] = r.mean(), errors.mean()
+    for name in r.index:
+        yield Measurement(f"{what}: {name}, r", r[name], "")
+        yield Measurement(f"{what}: {name}, mean absolute error", errors[name], "")

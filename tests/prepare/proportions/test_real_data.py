@@ -1,28 +1,77 @@
 import pandas as pd
+import pytest
+import yaml
 
-from benchmarks.proportions import BLOOD, WHOLE_BLOODS, load, rat_mixtures
-from cssam.prepare.proportions.find import find_proportions
+from benchmarks import proportions as real
+from tests.mixtures import kinds
+
+
+def agreement(estimate, known):
+    return estimate.corrwith(known), (estimate - known).abs().mean()
 
 
 def test_blood_markers_follow_the_coulter_counts(shared):
-    counts = pd.read_csv(shared / "data/GSE20300_cell_counts.tsv", sep="\t", index_col=0) / 100
-    estimate = find_proportions(BLOOD, load({"geo": "GSE20300"})[0]).fractions
-    counts = counts[estimate.columns]
+    r, errors = agreement(*real.kidney_bloods(real.BLOOD))
     # A floor under what docs/methods/proportions.md reports, in the order of the columns.
-    assert (estimate.corrwith(counts) > [0.79, 0.8, 0.7]).all()
-    assert ((estimate - counts).abs().mean() < [0.11, 0.1, 0.1]).all()
+    assert (r > [0.79, 0.8, 0.7]).all()
+    assert (errors < [0.11, 0.1, 0.1]).all()
 
 
 def test_the_rat_mixtures_are_recovered_from_the_pure_tissues(shared):
-    estimate, known = rat_mixtures()
-    assert estimate.corrwith(known).min() > 0.99
-    assert (estimate - known).abs().mean().max() < 0.05
+    r, errors = agreement(*real.rat_mixtures())
+    assert r.min() > 0.99
+    assert errors.max() < 0.05
 
 
 def test_sorted_cells_find_the_neutrophilia_of_sepsis(shared):
-    bloods, cells = load(WHOLE_BLOODS)
-    fractions = find_proportions(WHOLE_BLOODS["proportions"], bloods, cells).fractions
-    assert set(fractions) == {"Neutrophils", "Monocytes", "Lymphocytes"}
+    bloods, found = real.load(**real.WHOLE_BLOODS, proportions=real.SORTED)
+    fractions = found.fractions
+    assert set(fractions) == set(found.profiles) == {"Neutrophils", "Monocytes", "Lymphocytes"}
     assert fractions.min(axis=None) > 0.01
     is_septic = bloods.samples["diseasestatus"] == "Sepsis"
     assert fractions["Neutrophils"][is_septic].min() > fractions["Neutrophils"][~is_septic].max()
+
+
+def test_single_cells_follow_the_flow_counts(shared):
+    pytest.importorskip("anndata")
+    r, errors = agreement(*real.flow_mixtures())
+    assert r.mean() >= 0.7
+    assert errors.mean() <= 0.056
+
+
+def case(shared, name, **changes):
+    folder = shared / "cases" / name
+    settings = yaml.safe_load((folder / "config.yaml").read_text())["datasets"]["study"]
+    source = {key: str(folder / file) for key, file in settings.pop("proportions").items()}
+    files = {key: str(folder / file) for key, file in settings.items()}
+    found = real.load(**files, proportions=source | changes)[1]
+    return found, pd.read_csv(
+        shared / "cases/proportions_flowjo_export/true_proportions.csv", index_col=0
+    )
+
+
+@pytest.mark.parametrize(
+    "name", ["negative_fold_change", "symbol_and_entrez_columns", "type_with_only_shared_genes"]
+)
+def test_the_marker_cases(shared, name):
+    found, known = case(shared, f"markers_{name}")
+    assert list(found.fractions) == list(known)
+    assert found.fractions.corrwith(known).min() > 0.95
+    told = {
+        "negative_fold_change": "markers_not_raised",
+        "type_with_only_shared_genes": "no_own_marker",
+    }
+    assert told[name] in kinds(found) if name in told else len(found.features_used) == 15
+
+
+@pytest.mark.parametrize(
+    ("name", "rest"),
+    [
+        ("cibersortx_absolute", "other"),
+        ("flowjo_export", "other"),
+        ("flow_ungated_rest", "rescale"),
+    ],
+)
+def test_the_cytometry_cases(shared, name, rest):
+    found, known = case(shared, f"proportions_{name}", rest=rest)
+    pd.testing.assert_frame_equal(found.fractions, known, atol=2e-3)

@@ -7,7 +7,7 @@ from cssam.core.dataset import Dataset, Proportions
 from cssam.core.errors import InputError, name_some
 from cssam.core.shipped import ROOT
 from cssam.prepare.proportions.genes import find_genes
-from cssam.prepare.proportions.markers import marker_signals
+from cssam.prepare.proportions.signals import marker_signals
 
 MARKERS = ROOT / "resources" / "blood_markers.tsv"
 CELL_TYPES = {

@@ -1,23 +1,26 @@
-"""From a dataset's `proportions` settings to its proportions."""
+"""From a study's `proportions` and `profiles` to its cell types' fractions and profiles."""
 
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from cssam.core.dataset import Dataset, Proportions
-from cssam.core.errors import name_some
-from cssam.core.settings import ProportionSource, Study
-from cssam.io.sources import Sources
+from cssam.core.errors import InputError
+from cssam.core.settings import ProportionSource, Reference, Study
+from cssam.io.single_cells import holds_single_cells
+from cssam.io.sources import PROFILES, REFERENCE, Sources
 from cssam.prepare.load import load_reference
 from cssam.prepare.proportions import measured
+from cssam.prepare.proportions.alignment import split_merge, with_profiles
 from cssam.prepare.proportions.blood import from_blood_markers
 from cssam.prepare.proportions.markers import from_markers
-from cssam.prepare.proportions.regroup import regroup, without
-from cssam.prepare.proportions.shares import as_fractions
-from cssam.prepare.proportions.signature import from_reference, from_signature
-
-TRACE = 0.001
-"""An estimate below this cannot be told from none."""
+from cssam.prepare.proportions.profiles import Profiles, from_sorted_cells, from_table
+from cssam.prepare.proportions.regroup import regroup
+from cssam.prepare.proportions.shares import fractions_of_whole
+from cssam.prepare.proportions.signature import from_profiles
+from cssam.prepare.proportions.single_cells import from_single_cells
 
 
 def find_proportions(
@@ -27,56 +30,73 @@ def find_proportions(
     given: Any = None,
     profiles: Any = None,
 ) -> Proportions:
-    """`given` and `profiles` are tables in memory, which stand in for the study's own."""
-    source = study.proportions or ProportionSource()
-    found = _from_source(study, source, dataset, sources, given)
-    fractions, notes = regroup(found.fractions, source.merge, source.drop)
-    fractions = fractions.rename_axis(index="sample", columns=None)
-    found = replace(found, fractions=fractions).noting(*notes)
-    return _without_unseen(found) if found.estimated else found
+    """`given` and `profiles` are tables or single cells in memory, in place of the study's files."""
+    source, sources = study.proportions or ProportionSource(), sources or Sources()
+    betas = study.values == "beta"
+    if betas:
+        if source.markers:
+            raise InputError(
+                "Marker genes say nothing of methylation. Give a panel as `signature`."
+            )
+        # A CpG stands for itself alone, and not for its gene's other CpGs.
+        dataset = replace(dataset, symbols=dataset.symbols.str[:0])
+
+    cells = given if holds_single_cells(given) else None
+    basis = _load(study, source.signature or source.reference, cells, sources.of(REFERENCE))
+    found = (
+        from_profiles(basis, dataset, betas) if basis else _without_profiles(source, dataset, given)
+    )
+    if stated := _load(study, study.profiles, profiles, sources.of(PROFILES)):
+        basis, found = stated, found.noting(*stated.notes)
+
+    merge = split_merge(source.merge, found.fractions.columns, basis) if basis else source.merge
+    is_merged = source.markers not in (None, "blood")
+    final = regroup(found, {} if is_merged else merge, source.drop)
+    if basis:
+        return with_profiles(final, basis, dataset, source.merge, found.fractions.mean())
+    return final
 
 
-def _from_source(
-    study: Study, source: ProportionSource, dataset: Dataset, sources: Sources | None, given: Any
-) -> Proportions:
-    if isinstance(given, Proportions):
-        return replace(given, fractions=as_fractions(given.fractions.loc[dataset.samples.index]))
-    if given is not None:
-        return Proportions(
-            as_fractions(given.rename(index=str, columns=str).loc[dataset.samples.index])
+def _load(
+    study: Study, named: str | Reference | None, in_memory: Any, sources: Sources
+) -> Profiles | None:
+    betas = study.values == "beta"
+    if isinstance(in_memory, pd.DataFrame):
+        return from_table(in_memory, betas)
+    place = named.expression if isinstance(named, Reference) else named
+    if holds_single_cells(cells := place if in_memory is None else in_memory):
+        if betas or not isinstance(named, Reference):
+            raise InputError(
+                "Single cells serve expression studies, as a reference that names the column of "
+                "their cell types: {expression: cells.h5ad, column: cell_type}."
+            )
+        return from_single_cells(cells, named)
+    if in_memory is not None:
+        raise InputError(
+            "`profiles` should be a DataFrame of features x cell types, or an AnnData."
         )
+    if isinstance(named, Reference):
+        own = study.model_copy(update={"proportions": ProportionSource(reference=named)})
+        files = Sources(tuple(replace(f, role=REFERENCE + f.role) for f in sources.files))
+        return from_sorted_cells(named.column, load_reference(own, files), betas)
+    return from_table(Path(named), betas) if named else None
+
+
+def _without_profiles(source: ProportionSource, dataset: Dataset, given: Any) -> Proportions:
     if source.markers == "blood":
         return from_blood_markers(dataset)
     if source.markers:
-        return from_markers(Path(source.markers), dataset)
-    if source.signature:
-        return from_signature(Path(source.signature), dataset)
-    if source.reference:
-        return from_reference(source.reference.column, load_reference(study, sources), dataset)
-    if source.columns:
+        return from_markers(Path(source.markers), dataset, source.merge)
+    known = given if isinstance(given, Proportions) else Proportions(given)
+    if isinstance(known.fractions, pd.DataFrame):
+        shares, notes = measured.from_table(known.fractions, "`proportions`", dataset.samples)
+    elif source.columns:
         shares, notes = measured.from_columns(source.columns, dataset.samples)
     elif source.table:
-        shares, notes = measured.from_table(Path(source.table), dataset.samples)
-    else:
+        shares, notes = measured.from_file(Path(source.table), dataset.samples)
+    elif source.parse:
         shares, notes = measured.from_descriptions(source.parse, dataset.samples)
-    fractions = as_fractions(shares)
-    least, most = (f"{total:.4g}" for total in shares.sum(axis=1).agg(["min", "max"]))
-    if least != most:
-        notes.append(f"They summed to between {least} and {most}, and were rescaled to 1.")
-    return Proportions(fractions, notes=tuple(notes))
-
-
-def _without_unseen(found: Proportions) -> Proportions:
-    """A cell type that is estimated as absent has no expression to deconvolve."""
-    is_seen = found.fractions >= TRACE
-    if unseen := list(is_seen.columns[~is_seen.any()]):
-        found = replace(found, fractions=without(found.fractions, unseen)).noting(
-            f"Dropped {len(unseen)} cell type(s) estimated at under {TRACE:.1%} in every sample: "
-            f"{name_some(unseen, 30)}."
-        )
-    if rare := list(is_seen.columns[is_seen.any() & (is_seen.mean() < 0.5)]):
-        found = found.noting(
-            f"{name_some(rare, 30)}: estimated at under {TRACE:.1%} in most samples, so little "
-            "can be learnt of them. Consider `merge` or `drop`."
-        )
-    return found
+    else:
+        raise InputError("`proportions` should be a DataFrame of samples x cell types.")
+    fractions, completed = fractions_of_whole(shares, source.rest)
+    return replace(known, fractions=fractions).noting(*notes, *completed)

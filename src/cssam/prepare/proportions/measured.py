@@ -8,9 +8,11 @@ import pandas as pd
 
 from cssam.core.errors import InputError, name_some
 from cssam.core.names import find_name, one_spelling
+from cssam.core.notes import Note
+from cssam.core.notes import proportions as kinds
 from cssam.io.matching import match_samples
-from cssam.io.tables.headings import describes_a_fit
-from cssam.io.tables.samples import as_numbers, holds_numbers, read_samples
+from cssam.io.tables.cytometry import cell_shares, numbers
+from cssam.io.tables.samples import as_numbers, read_samples
 
 _NUMBER = r"(?P<share>-?\d*[.,]?\d+(?:[eE]-\d+)?)"
 _PARTS = (
@@ -21,36 +23,42 @@ _PARTS = (
 _BETWEEN_PARTS = re.compile(r"[/;|]|,(?!\d)|(?<!\d),|\s[+&]\s|\sand\s")
 
 
-def from_columns(wanted: Sequence[str], samples: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+def from_columns(wanted: Sequence[str], samples: pd.DataFrame) -> tuple[pd.DataFrame, list[Note]]:
     columns = [find_name(name, samples.columns, "sample columns") for name in wanted]
-    notes = [f"Read the proportions from the sample columns {name_some(columns, 30)}."]
-    return _numbers(samples[columns]), notes
+    # Read as numbers first, so that a named column is never set aside as text.
+    shares, notes = cell_shares(numbers(samples[columns]))
+    return shares, [kinds.READ(source=f"the sample columns {name_some(columns, 30)}"), *notes]
 
 
-def from_table(path: Path, samples: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """A table of samples by cell types, or of cell types by samples."""
+def from_file(path: Path, samples: pd.DataFrame) -> tuple[pd.DataFrame, list[Note]]:
     table = read_samples(path, "proportion")
-    notes = [f"Read the proportions from {path.name}.", *table.attrs["notes"]]
+    shares, notes = from_table(table, path.name, samples)
+    return shares, [kinds.READ(source=path.name), *table.attrs["notes"], *notes]
+
+
+def from_table(
+    table: pd.DataFrame, name: str, samples: pd.DataFrame
+) -> tuple[pd.DataFrame, list[Note]]:
+    """A table of samples by cell types, or of cell types by samples."""
+    table = table.rename(index=str, columns=str)
     by_row, by_column = (match_samples(list(names), samples)[0] for names in table.axes)
     table, matches = (table.T, by_column) if len(by_column) > len(by_row) else (table, by_row)
-    strays = [name for name in table.index if name not in matches]
+    if table.index.has_duplicates:
+        repeated = table.index[table.index.duplicated()]
+        raise InputError(f"{name} has several rows for {name_some(repeated)}. Keep one of each.")
+    strays = [row for row in table.index if row not in matches]
     table = table.loc[list(matches)].rename(index=matches)
     if absent := [sample for sample in samples.index if sample not in table.index]:
         others = f" It has {name_some(strays)}, which match no sample." if strays else ""
         raise InputError(
-            f"{path.name} has no proportions for {name_some(absent)}.{others} "
-            "Add them, or leave those samples out with `select`."
+            f"{name} has no proportions for {name_some(absent)}.{others} Add them, give its names "
+            "a column of the sample sheet, or leave those samples out with `select`."
         )
-    if strays:
-        notes.append(
-            f"Ignored {len(strays):,} other sample(s) of {path.name}: {name_some(strays)}."
-        )
-    if aside := [name for name in table if describes_a_fit(name) or not holds_numbers(table[name])]:
-        notes.append(f"Set aside {len(aside)} column(s) with no proportions: {name_some(aside)}.")
-    return _numbers(table.drop(columns=aside).loc[samples.index]), notes
+    shares, notes = cell_shares(table.loc[samples.index])
+    return shares, [kinds.OTHER_SAMPLES(names=strays, file=name), *notes] if strays else notes
 
 
-def from_descriptions(wanted: str, samples: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+def from_descriptions(wanted: str, samples: pd.DataFrame) -> tuple[pd.DataFrame, list[Note]]:
     """Text such as '5 % Liver / 95 % Lung'. A cell type that a sample does not name is 0 there."""
     column = find_name(wanted, samples.columns, "sample columns")
     parts = pd.DataFrame(
@@ -67,7 +75,7 @@ def from_descriptions(wanted: str, samples: pd.DataFrame) -> tuple[pd.DataFrame,
         sample, name, _ = twice.iloc[0]
         raise InputError(f"'{column}' of {sample} names {name} twice. Correct it.")
     shares = parts.pivot(index="sample", columns="name", values="share").fillna(0.0)
-    notes = [f"Read the proportions from the text of the sample column '{column}'."]
+    notes = [kinds.READ(source=f"the text of the sample column '{column}'")]
     return shares.loc[samples.index, parts["name"].unique()], notes
 
 
@@ -80,8 +88,3 @@ def _parse(text: str, where: str) -> list[tuple[str, str]]:
             "share, as in '5 % Liver / 95 % Lung' or 'Liver: 100%'."
         )
     return [(match["name"].strip(), match["share"]) for match in matches if match]
-
-
-def _numbers(cells: pd.DataFrame) -> pd.DataFrame:
-    # No share reaches a thousand, so here a comma can only be a decimal mark.
-    return cells.replace(r"^(\d+),(\d+\s*%?)$", r"\1.\2", regex=True).apply(as_numbers)

@@ -1,43 +1,91 @@
-"""Check shares of cells, and rescale them to fractions."""
+"""Check shares of cells, and make them fractions of the whole."""
 
 import numpy as np
 import pandas as pd
 
 from cssam.core.errors import InputError, name_some
+from cssam.core.names import fold
+from cssam.core.notes import Note
+from cssam.core.notes import proportions as kinds
 
-SUM_TOLERANCE = 0.1
+SUM_TOLERANCE = 0.1 + 1e-9
 """Blood counts leave out rare cells and are rounded, so their sums are only near the whole."""
+ROUNDING = 1e-3
+"""How far below 0 a solver may leave a share, as part of its sample's total."""
+DUST = 1e-9
+LEAST_PERCENT = 25
+"""Smaller sums are as likely to be cells per nanolitre, or scores, as percentages."""
+OTHER = "Other"
 
 
 def as_fractions(shares: pd.DataFrame) -> pd.DataFrame:
-    """Samples x cell types, as fractions or percentages, checked and rescaled to sum to 1."""
-    if shares.shape[1] < 2:
-        raise InputError(
-            f"Proportions need at least two cell types, but there is only: {name_some(shares)}."
-        )
-    if shares.columns.has_duplicates:
-        repeated = shares.columns[shares.columns.duplicated()]
-        raise InputError(f"The proportions name {name_some(repeated)} more than once.")
-    if not all(map(pd.api.types.is_numeric_dtype, shares.dtypes)):
-        from cssam.io.tables.samples import as_numbers  # loads the table readers
+    """Samples x cell types, which must sum to about 1 or 100, rescaled to sum to 1."""
+    shares = _checked(shares)
+    if not _is_whole(sums := shares.sum(axis=1)).all():
+        raise _bad_sums(shares, ~_is_whole(sums))
+    return rescaled(shares)
 
-        shares = shares.apply(as_numbers)
+
+def fractions_of_whole(shares: pd.DataFrame, rest: str) -> tuple[pd.DataFrame, list[Note]]:
+    """As `as_fractions`, but what the cell types leave uncovered is `Other`, or is rescaled."""
+    negative = int((shares < 0).sum(axis=None))
+    shares = _checked(shares)
+    notes = [kinds.ROUNDING(count=negative)] if negative else []
+    sums = shares.sum(axis=1)
+    if rest == "rescale" or _is_whole(sums).all():
+        if not np.allclose(sums, sums.mean(), rtol=1e-4) or not _is_whole(sums).all():
+            notes.append(kinds.RESCALED(least=sums.min(), most=sums.max()))
+        return rescaled(shares), notes
+    whole = 100 if sums.median() >= LEAST_PERCENT else 1
+    # A sum of under 1.1 among percentages is a row of fractions.
+    is_odd = (sums > whole * (1 + SUM_TOLERANCE)) | ((whole > 1) & (sums <= 1 + SUM_TOLERANCE))
+    if is_odd.any():
+        raise _bad_sums(shares, is_odd)
+    covered = (sums / whole).clip(upper=1)
+    name = next((name for name in shares if fold(name) in ("other", "others")), OTHER)
+    shares = shares / whole
+    shares[name] = shares.get(name, 0) + (1 - covered).where(covered < 1 - DUST, 0)
+    notes.append(kinds.REST_AS_OTHER(least=covered.min(), most=covered.max(), name=name))
+    if covered.median() > 0.99:
+        notes.append(kinds.FEW_FALL_SHORT(names=sums.index[~_is_whole(sums)]))
+    return rescaled(shares), notes
+
+
+def rescaled(amounts: pd.DataFrame) -> pd.DataFrame:
+    return amounts.div(amounts.sum(axis=1), axis=0)
+
+
+def _is_whole(sums: pd.Series) -> pd.Series:
+    return (abs(sums - 1) <= SUM_TOLERANCE) | (abs(sums / 100 - 1) <= SUM_TOLERANCE)
+
+
+def _checked(shares: pd.DataFrame) -> pd.DataFrame:
+    if shares.columns.empty:
+        raise InputError("The proportions hold no numbers. Give them a column per cell type.")
     shares = shares.astype(float)
+    parts = shares.div(shares.abs().sum(axis=1), axis=0)
     for is_bad, problem, remedy in (
-        (shares.isna(), "missing", "Fill them in, or leave those samples out with `select`."),
-        (shares < 0, "negative", "Correct them."),
+        (
+            ~np.isfinite(shares),
+            "missing",
+            "Fill them in, or leave those samples out with `select`.",
+        ),
+        (parts.isna(), "all 0", "Fill them in, or leave those samples out with `select`."),
+        (parts < -ROUNDING, "negative", "Correct them."),
     ):
         if is_bad.any(axis=None):
             raise InputError(
                 f"Proportions of {name_some(shares.columns[is_bad.any()])} are {problem} for "
                 f"{name_some(shares.index[is_bad.any(axis=1)])}. {remedy}"
             )
-    sums = shares.sum(axis=1)
-    off = sums[np.minimum(abs(sums - 1), abs(sums / 100 - 1)) > SUM_TOLERANCE + 1e-9]
-    if len(off):
-        raise InputError(
-            f"Proportions should sum to about 1 or 100, but {name_some(shares.columns)} sum to "
-            f"{name_some((f'{total:.4g} in {sample}' for sample, total in off.items()), 5)}. "
-            "List every cell type once; to leave one out, list it and name it under `drop`."
-        )
-    return shares.div(sums, axis=0)
+    return shares.where(parts > DUST, 0.0)
+
+
+def _bad_sums(shares: pd.DataFrame, is_bad: pd.Series) -> InputError:
+    sums = shares[is_bad].sum(axis=1)
+    return InputError(
+        f"Proportions should be all fractions or all percentages, but {name_some(shares.columns)} "
+        f"sum to {name_some((f'{total:.4g} in {sample}' for sample, total in sums.items()), 5)}. "
+        "List no cell twice. If they are counts of cells, set `rest: rescale`; if they are small "
+        f"percentages, add the rest as a column '{OTHER}'."
+    )

@@ -1,136 +1,124 @@
-"""Estimate proportions from whole profiles: a signature table, or samples of sorted cells."""
+"""Estimate proportions from profiles: choose the telling features, and fit each sample on them."""
 
-from pathlib import Path
+from itertools import combinations, permutations
 
 import numpy as np
 import pandas as pd
 
 from cssam.core.dataset import Dataset, Proportions
 from cssam.core.errors import InputError, name_some
-from cssam.core.names import find_name, one_spelling
-from cssam.io.tables.expression import read_expression
-from cssam.prepare.expression.scale import HIGHEST_LOG
-from cssam.prepare.proportions.genes import Found, find_genes
-from cssam.prepare.proportions.unmix import unmix
+from cssam.core.notes import Note
+from cssam.core.notes import proportions as kinds
+from cssam.prepare.proportions.genes import find_genes
+from cssam.prepare.proportions.profiles import Profiles
+from cssam.prepare.proportions.shares import rescaled
+from cssam.prepare.proportions.unmix import unmix, unmix_betas
 
-GENES_PER_TYPE = 50
-LEAST_MARGIN = 1.0
-"""By how much (log2) a cell type must outdo every other for a gene to stand for it."""
+PER_PAIR = 50
+LEAST_BETA_GAP = 0.2
 LARGEST_SIGNATURE = 2000
 """A longer table holds whole profiles, from which a signature has yet to be chosen."""
 POOR_FIT = 0.3
+FOLLOWS_CHEMISTRY = r"(?i)RP[LS]P?\d+[AXYL]?\d?$|RPSA$|MT-"
+"""Ribosomal and mitochondrial genes, which differ between protocols as a block."""
 
 
-def from_signature(path: Path, dataset: Dataset) -> Proportions:
-    table = read_expression(path, subject="signature")
-    profiles, notes = table.values, list(table.notes)
-    if 1 < profiles.max(axis=None) <= HIGHEST_LOG:
-        profiles = 2**profiles
-        notes.append(f"Took the values of {path.name} as log2, since none exceeds {HIGHEST_LOG:g}.")
-    elif (profiles < 0).any(axis=None):
+def from_profiles(profiles: Profiles, dataset: Dataset, betas: bool) -> Proportions:
+    found = find_genes(dataset, *profiles.spellings)
+    levels = profiles.levels.iloc[found.values.index].dropna()
+    levels = levels[(levels > 0).any(axis=1)]
+    if len(levels) < 2 * levels.shape[1]:
         raise InputError(
-            f"{path.name} has negative values but is not on the log2 scale. A signature gives "
-            "each gene's expression in each cell type, not scores or differences."
+            f"{profiles.source} shares only {len(levels)} features with the data, too few for "
+            f"{levels.shape[1]} cell types. Its ids are like {name_some(profiles.spellings[0][:3])}"
+            f", and the data's like {name_some(dataset.expression.index[:3])}. If those are of "
+            "different kinds, add an `annotation` table that gives their symbols."
         )
-    names = [profiles.index.to_series(), *([] if table.symbols is None else [table.symbols])]
-    found = find_genes(dataset, *names)
-    matched = profiles.iloc[found.values.index].set_axis(found.values.index)
-    usable = matched[matched.notna().all(axis=1) & (matched > 0).any(axis=1)]
-    notes.append(f"Found {len(matched):,} of the {len(profiles):,} genes of {path.name}.")
-    if len(usable) < len(matched):
-        notes.append(f"Left out {len(matched) - len(usable):,} of them with gaps or only zeros.")
-    _check_overlap(usable, path.name, profiles.index, dataset)
-    if len(usable) > min(LARGEST_SIGNATURE, len(dataset.expression) / 2):
-        floor = np.median(usable.to_numpy()[usable.to_numpy() > 0]) / 10
-        usable = usable.loc[_telling_genes(np.log2(usable + floor), 0.0, notes)]
-    return _estimate(usable, found, f"the signature {path.name}", notes)
+    if empty := list(levels.columns[levels.sum() == 0]):
+        raise InputError(f"{profiles.source} has only zeros for {name_some(empty)}. Remove them.")
+    notes = [kinds.OVERLAP(found=len(levels), total=len(profiles.levels), source=profiles.source)]
+    gaps, is_above = _widest_gaps(levels, profiles, betas)
+    largest = LARGEST_SIGNATURE if betas else min(LARGEST_SIGNATURE, len(dataset.expression) / 2)
+    if profiles.bounds or len(levels) > largest:
+        for names in profiles.spellings:
+            gaps[names.iloc[levels.index].str.match(FOLLOWS_CHEMISTRY).to_numpy(bool)] = 0
+        chosen = _telling(gaps, is_above, levels.columns, notes)
+    else:
+        chosen = np.arange(len(levels))
+    if not profiles.per_cell:
+        # Equal totals make the amounts shares of the RNA, whatever the normalisation did.
+        levels = levels / levels.mean()
+        notes.append(kinds.SHARES_OF_RNA())
+    levels, mixtures = levels.iloc[chosen], found.values.loc[levels.index[chosen]]
 
-
-def from_reference(column: str, reference: Dataset, dataset: Dataset) -> Proportions:
-    column = find_name(column, reference.samples.columns, "columns of the reference's samples")
-    labels = one_spelling(reference.samples[column])
-    notes = []
-    if unlabelled := list(labels.index[labels == ""]):
-        notes.append(
-            f"Left out {len(unlabelled):,} sorted sample(s) with no '{column}': "
-            f"{name_some(unlabelled)}."
-        )
-    found = find_genes(dataset, reference.expression.index.to_series(), reference.symbols)
-    sorted_cells = reference.expression.iloc[found.values.index].set_axis(found.values.index)
-    members = {name: sorted_cells.loc[:, labels == name] for name in labels.unique() if name}
-    # Medians, since a sorted sample is now and then impure or mislabelled.
-    levels = pd.DataFrame({name: cells.median(axis=1) for name, cells in members.items()})
-    spreads = pd.DataFrame({name: cells.std(axis=1) for name, cells in members.items()})
-    levels = levels.dropna()
-    _check_overlap(levels, f"The reference's '{column}'", reference.expression.index, dataset)
-    # Equal totals make the amounts shares of the RNA, whatever the normalisation did.
-    levels -= np.log2((2**levels).mean())
-    chosen = _telling_genes(levels, spreads.loc[levels.index].fillna(0).to_numpy(), notes)
-    counts = name_some((f"{cells.shape[1]} {name}" for name, cells in members.items()), 30)
-    estimate = _estimate(2 ** levels.loc[chosen], found, f"sorted samples ({counts})", notes)
-    return estimate.noting(
-        "They are shares of the RNA, in which RNA-rich cells count for more.",
-        *(f"Sorted cells: {note}" for note in reference.notes),
-    )
-
-
-def _check_overlap(profiles: pd.DataFrame, source: str, ids: pd.Index, dataset: Dataset) -> None:
-    if profiles.shape[1] < 2:
-        raise InputError(f"{source} needs two cell types or more, but has: {name_some(profiles)}.")
-    if len(profiles) < 2 * profiles.shape[1]:
+    if sparse := list(mixtures.columns[mixtures.count() <= levels.shape[1]]):
         raise InputError(
-            f"{source} shares only {len(profiles)} genes with the data, too few for "
-            f"{profiles.shape[1]} cell types. Its ids are like {name_some(ids[:3])}, and the "
-            f"data's like {name_some(dataset.expression.index[:3])}. If those are of different "
-            "kinds, add an `annotation` table that gives their symbols."
-        )
-
-
-def _telling_genes(levels: pd.DataFrame, spreads: np.ndarray | float, notes: list[str]) -> pd.Index:
-    """For each cell type, the genes that most surely exceed their level in all the others."""
-    values = levels.to_numpy()
-    own = values.argmax(axis=1)
-    margins = values.max(axis=1) - np.partition(values, -2, axis=1)[:, -2]
-    sure = margins - np.broadcast_to(spreads, values.shape)[np.arange(len(own)), own]
-    ranked = pd.Series(own, levels.index).iloc[np.argsort(-sure, kind="stable")]
-    ranked = ranked[pd.Series(margins >= LEAST_MARGIN, levels.index)[ranked.index]]
-    # On a small panel, leave most features to be tested.
-    most = min(GENES_PER_TYPE, max(3, len(levels) // (10 * levels.shape[1])))
-    chosen = ranked.groupby(ranked).head(most)
-    if len(chosen) <= levels.shape[1]:
-        raise InputError(
-            f"Only {len(chosen)} genes are twice as high in one of {name_some(levels.columns)} as "
-            "in the others, too few to tell them apart. Use cell types that differ more."
-        )
-    if alike := [name for type_, name in enumerate(levels.columns) if type_ not in chosen.array]:
-        notes.append(
-            f"No gene is twice as high in {name_some(alike)} as in every other cell type, so "
-            "those estimates are unsure. Consider merging them with their nearest kin."
-        )
-    return chosen.index.sort_values()
-
-
-def _estimate(profiles: pd.DataFrame, found: Found, source: str, notes: list[str]) -> Proportions:
-    mixtures = found.values.loc[profiles.index]
-    if sparse := list(mixtures.columns[mixtures.count() <= profiles.shape[1]]):
-        raise InputError(
-            f"{name_some(sparse)} lack values for nearly all genes of {source}. "
+            f"{name_some(sparse)} lack values for nearly all features of {profiles.source}. "
             "Leave them out with `select`."
         )
-    amounts, fits = unmix(profiles.to_numpy(), mixtures.to_numpy())
-    poor = mixtures.columns[fits < POOR_FIT]
+    if betas:
+        amounts, fits = unmix_betas(levels.to_numpy(), mixtures.to_numpy())
+    else:
+        amounts, fits = unmix(levels.to_numpy(), mixtures.to_numpy(), gaps[chosen].clip(1))
+    poor = mixtures.columns[(fits < POOR_FIT) | ~amounts.any(axis=1)]
     if len(poor) > len(fits) / 2 or not amounts.any(axis=1).all():
         raise InputError(
-            f"No mixture of {source} resembles {name_some(poor)} (correlation under {POOR_FIT}). "
-            "Check that it is for this tissue and species, and that the data are not ratios."
+            f"No mixture of {profiles.source} resembles {name_some(poor)} (correlation under "
+            f"{POOR_FIT}). Check that it is for this tissue and species, and that the data are "
+            "not ratios."
         )
-    notes.insert(
-        0,
-        f"Estimated the proportions from {len(profiles):,} genes of {source}, by robust "
-        f"non-negative regression. The fits' median correlation was {np.median(fits):.2f}.",
-    )
     if len(poor):
-        notes.append(f"The fit was poor (under {POOR_FIT}) for {name_some(poor)}.")
-    fractions = amounts / amounts.sum(axis=1, keepdims=True)
-    table = pd.DataFrame(fractions, mixtures.columns, profiles.columns)
-    return Proportions(table, True, found.used(profiles.index), tuple(notes))
+        notes.append(kinds.POOR_FIT(names=poor, least=POOR_FIT))
+    how = kinds.FROM_PROFILES(
+        count=len(levels), source=profiles.source, kind=profiles.kind, fit=np.median(fits)
+    )
+    fractions = rescaled(pd.DataFrame(amounts, mixtures.columns, levels.columns))
+    return Proportions(fractions, True, found.used(levels.index), (how, *notes, *profiles.notes))
+
+
+def _widest_gaps(
+    levels: pd.DataFrame, profiles: Profiles, betas: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each feature's surest step between the cell types above it and those below, and who is above.
+
+    A step of 1 is twofold, or `LEAST_BETA_GAP`. So CD3 counts, though several T cell types share it.
+    """
+    low, high = (bound.loc[levels.index] for bound in profiles.bounds or (levels, levels))
+    if betas:
+        middle, low, high = (part.to_numpy() / LEAST_BETA_GAP for part in (levels, low, high))
+    else:
+        middle, low, high = ((part / levels.mean()).to_numpy() for part in (levels, low, high))
+        floor = np.median(middle[middle > 0]) / 10
+        low, high = np.log2(low.clip(0) + floor), np.log2(high + floor)
+    order = np.argsort(-middle, axis=1, kind="stable")
+    least_above = np.minimum.accumulate(np.take_along_axis(low, order, 1), axis=1)
+    most_below = np.maximum.accumulate(np.take_along_axis(high, order[:, ::-1], 1), axis=1)
+    steps = least_above[:, :-1] - most_below[:, -2::-1]
+    return steps.max(axis=1), order.argsort(axis=1) <= steps.argmax(axis=1)[:, None]
+
+
+def _telling(
+    gaps: np.ndarray, is_above: np.ndarray, names: pd.Index, notes: list[Note]
+) -> np.ndarray:
+    """For each pair of cell types, the features with the widest gaps between the two."""
+    ranked = np.argsort(-gaps, kind="stable")[: np.sum(gaps >= 1)]
+    above = is_above[ranked].T
+    # On a small panel, leave most features to be tested.
+    most = min(PER_PAIR, max(3, len(gaps) // (10 * len(names))))
+    best = {
+        (one, other): ranked[above[one] & ~above[other]][:most]
+        for one, other in permutations(range(len(names)), 2)
+    }
+    chosen = np.unique(np.concatenate(list(best.values())))
+    if len(chosen) <= len(names):
+        raise InputError(
+            f"Only {len(chosen)} features differ clearly between {name_some(names)}, too few to "
+            "tell them apart. Use cell types that differ more."
+        )
+    if alike := [
+        f"{names[one]} and {names[other]}"
+        for one, other in combinations(range(len(names)), 2)
+        if not len(best[one, other]) + len(best[other, one])
+    ]:
+        notes.append(kinds.ALIKE(pairs=alike))
+    return chosen
