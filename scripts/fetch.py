@@ -1,10 +1,11 @@
 from pathlib import Path
 
+from cssam.api.fetch import fetch
 from cssam.cli.job import job
 from cssam.core.settings import Study
-from cssam.io.sources import fetch_sources, write_sources
+from cssam.io.sources import write_sources
 
 with job(snakemake):
-    settings, mirror = Study.model_validate(snakemake.params.settings), snakemake.params.mirror
-    sources = fetch_sources(settings, mirror, Path("resources/downloads"))
+    study, mirror = Study.model_validate(snakemake.params.settings), snakemake.params.mirror
+    sources = fetch(study, mirror, Path("resources/downloads"))
     write_sources(Path(snakemake.output.sources), sources)

@@ -1,15 +1,14 @@
 from pathlib import Path
 
+from cssam.api.proportions import prepare_proportions
 from cssam.cli.job import job, log_notes
 from cssam.core.settings import Study
 from cssam.io.results.folder import read_dataset, write_proportions
 from cssam.io.sources import read_sources
-from cssam.prepare.proportions.find import find_proportions
 
-with job(snakemake):
-    folder = Path(snakemake.output.fractions).parent
+with job(snakemake) as ledger:
     study = Study.model_validate(snakemake.params.settings)
     sources = read_sources(Path(snakemake.input.sources))
-    proportions = find_proportions(study, read_dataset(folder), sources)
-    write_proportions(folder, proportions)
+    proportions = prepare_proportions(study, sources, read_dataset(ledger.folder))
+    write_proportions(ledger.folder, proportions)
     log_notes(proportions.notes)

@@ -1,19 +1,50 @@
-"""Cell type-specific differential expression from bulk samples."""
+"""Cell type-specific differential expression from bulk samples.
 
-from typing import TYPE_CHECKING, Any
+`analyze` does everything in one call. Its steps are `fetch`, `prepare_expression`,
+`prepare_proportions` and `compare`, each of which takes a `Study` and what the earlier ones return.
+"""
 
-from cssam.core.errors import InputError
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from cssam.api.analysis import analyze
+    from cssam.api.expression import prepare_expression
+    from cssam.api.fetch import fetch
+    from cssam.api.genes import Analysis, compare
+    from cssam.api.proportions import prepare_proportions
+    from cssam.core.errors import InputError
+    from cssam.core.settings import Study
 
-__all__ = ["InputError", "analyze"]
+__all__ = [
+    "Analysis",
+    "InputError",
+    "Study",
+    "analyze",
+    "compare",
+    "fetch",
+    "prepare_expression",
+    "prepare_proportions",
+]
+
+# The command and the Snakefile import this package, and should not wait for numba and pandas.
+_HOMES = {
+    "Analysis": "api.genes",
+    "InputError": "core.errors",
+    "Study": "core.settings",
+    "analyze": "api.analysis",
+    "compare": "api.genes",
+    "fetch": "api.fetch",
+    "prepare_expression": "api.expression",
+    "prepare_proportions": "api.proportions",
+}
 
 
-def __getattr__(name: str) -> Any:
-    # The command and the Snakefile import this package, and should not wait for numba and pandas.
-    if name == "analyze":
-        from cssam.api.analysis import analyze
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'cssam' has no attribute '{name}'")
+    return getattr(import_module(f"cssam.{_HOMES[name]}"), name)
 
-        return analyze
-    raise AttributeError(f"module 'cssam' has no attribute '{name}'")
+
+def __dir__() -> list[str]:
+    return __all__

@@ -69,7 +69,9 @@ def run(command, succeeds=True, cwd=None, **environment):
 
 def analyze(features=300, **options):
     expression, samples = simulate(features)
-    return cssam.analyze(expression, samples[CELL_TYPES], samples["smoker"], "no", **options)
+    return cssam.analyze(
+        expression, samples[CELL_TYPES], samples["smoker"], "no", normalize="none", **options
+    )
 
 
 def assert_tables_equal(folder, expected):

@@ -201,7 +201,12 @@ $defs:
     type: object
   Study:
     additionalProperties: false
-    description: One dataset and its analysis.
+    description: 'One dataset and its analysis.
+
+
+      Its arguments are the keys of a dataset in config/README.md, as in
+
+      ``Study(geo="GSE20300", group={"column": "transplant state", "reference": "Stable"})``.'
     properties:
       geo:
         description: A GEO series accession, such as GSE20300.

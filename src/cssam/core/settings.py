@@ -198,7 +198,11 @@ class Tissue(Expression):
 
 
 class Study(Tissue):
-    """One dataset and its analysis."""
+    """One dataset and its analysis.
+
+    Its arguments are the keys of a dataset in config/README.md, as in
+    ``Study(geo="GSE20300", group={"column": "transplant state", "reference": "Stable"})``.
+    """
 
     validation: Annotated[Literal["pure_samples"], AS_CHOICE] | None = Field(
         default=None, alias="validate"

@@ -44,7 +44,9 @@ def test_what_is_written_is_read_back_exactly(tmp_path):
     pairs.append((proportions.fractions, study.proportions))
     again = folder.read_result(tmp_path)
     pairs += [
-        (getattr(again, name), table) for name, table in vars(result).items() if name != "notes"
+        (getattr(again, name), table)
+        for name, table in vars(result).items()
+        if isinstance(table, pd.DataFrame)
     ]
     for ours, theirs in pairs:
         assert_frame_equal(ours, theirs, check_exact=True, check_names=False)

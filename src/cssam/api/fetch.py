@@ -1,0 +1,28 @@
+"""The first step: gather a study's files."""
+
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from cssam.core.settings import Study
+from cssam.io.sources import Sources, fetch_sources
+
+
+def fetch(study: Study, geo_mirror: str | None = None, downloads: Path | None = None) -> Sources:
+    """Download what a study needs, and list the files of your own that it names.
+
+    Parameters
+    ----------
+    study : Study
+        The settings.
+    geo_mirror : str, optional
+        A folder or URL with the shape of GEO's download tree, to use in place of GEO.
+    downloads : pathlib.Path, optional
+        Where downloads are kept, so that each is made once. By default, your cache folder.
+
+    Returns
+    -------
+    Sources
+        Each file with its role, origin and checksum, for the later steps.
+    """
+    return fetch_sources(study, geo_mirror, downloads or user_cache_path("cssam") / "downloads")
