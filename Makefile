@@ -1,7 +1,10 @@
-# `make demo`, `make paper` and `make test` need only Python 3.11 and make.
+# `make demo`, `make paper` and `make test` need only make and Python 3.14 or later.
 # Pass options on with ARGS, as in: make paper ARGS="--geo-mirror /data/geo"
+# For another Python: make test PYTHON=python3.15 VENV=.venv-3.15
 
-PYTHON ?= $(shell command -v python3.11 || echo python3)
+# 3.14 if it is there, as .h5ad files need h5py, which has no build for 3.15 yet.
+PREFERRED := python$(shell cat .python-version)
+PYTHON ?= $(shell $(PREFERRED) -V >/dev/null 2>&1 && echo $(PREFERRED) || echo python3)
 VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
@@ -20,6 +23,7 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/snakemake --lint
 
@@ -32,8 +36,13 @@ cluster-test: $(VENV)/.installed-slurm
 cluster-benchmark: $(VENV)/.installed-slurm
 	$(WITH_SLURM) $(BIN)/python -m benchmarks cluster
 
+IS_RECENT := import sys; sys.exit(sys.version_info < (3, 14))
+CLEAR := $(if $(wildcard $(VENV)/pyvenv.cfg),--clear)
+
+# A .venv that an older Python made is made anew.
 $(VENV)/.installed: pyproject.toml envs/requirements.txt
-	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
+	@$(PYTHON) -c '$(IS_RECENT)' || { echo "cssam needs Python 3.14 or later." >&2; exit 1; }
+	$(BIN)/python -c '$(IS_RECENT)' 2>/dev/null || $(PYTHON) -m venv $(CLEAR) $(VENV)
 	$(PIP) --requirement envs/requirements.txt
 	$(PIP) --no-deps --editable .
 	touch $@
@@ -51,10 +60,11 @@ $(VENV)/.installed-slurm: $(VENV)/.installed-dev envs/requirements-slurm.txt
 schema: install
 	$(BIN)/python -m cssam.core.config.schema
 
-# After a change to the dependencies in pyproject.toml. Needs uv.
-COMPILE := uv pip compile pyproject.toml --quiet --no-header --no-annotate --universal --python-version 3.11
+# The latest release of each dependency in pyproject.toml. Needs uv.
+COMPILE := uv pip compile pyproject.toml --quiet --no-header --no-annotate --universal \
+	--python-version 3.14 --extra anndata
 pins:
-	$(COMPILE) --output-file envs/requirements.txt
+	$(COMPILE) --upgrade --output-file envs/requirements.txt
 	for extra in dev slurm; do \
 	  $(COMPILE) --extra $$extra --constraint envs/requirements.txt \
 	    | grep -vxFf envs/requirements.txt > envs/requirements-$$extra.txt || exit 1; \

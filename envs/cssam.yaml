@@ -4,7 +4,9 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python =3.11
+  - python =3.14
+  - anndata >=0.13
+  - formulaic >=1.2
   - jinja2 >=3.1
   - matplotlib-base >=3.11
   - numba >=0.68
@@ -13,6 +15,7 @@ dependencies:
   - pillow >=11
   - platformdirs >=4
   - pyarrow >=20
+  - pydantic >=2.14
   - python-isal >=1.7
   - pyyaml >=6
   - requests >=2.32
