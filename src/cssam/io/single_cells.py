@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import pairwise, starmap
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +46,7 @@ class Matrix:
         else:
             starts = np.arange(length + 1) * width
         edges = np.unique([0, *np.searchsorted(starts, range(BLOCK, starts[-1], BLOCK)), length])
-        for run in map(slice, edges[:-1].tolist(), edges[1:].tolist()):
+        for run in starmap(slice, pairwise(edges.tolist())):
             where = (slice(None), run) if by_gene else (run, slice(None))
             yield *where, sparse.csr_array(self.values[where], dtype=np.float32)
 

@@ -3,6 +3,7 @@ import pytest
 import yaml
 
 from benchmarks import proportions as real
+from cssam.core.errors import InputError
 from tests.mixtures import kinds
 
 
@@ -14,7 +15,18 @@ def test_blood_markers_follow_the_coulter_counts(shared):
     r, errors = agreement(*real.kidney_bloods(real.BLOOD))
     # A floor under what docs/methods/proportions.md reports, in the order of the columns.
     assert (r > [0.79, 0.8, 0.7]).all()
-    assert (errors < [0.11, 0.1, 0.1]).all()
+    assert (errors < [0.115, 0.09, 0.04]).all()
+
+
+def test_a_study_of_few_neutrophils_does_not_look_healthy(shared):
+    six = real.coulter_counts()["Neutrophils"].nsmallest(6).index
+    estimate, known = real.kidney_bloods(real.BLOOD, six)
+    assert abs((estimate - known)["Neutrophils"].mean()) < 0.12
+
+
+def test_colon_does_not_pass_for_blood(shared):
+    with pytest.raises(InputError, match="solid tissue"):
+        real.load(geo="GSE4107", proportions=real.BLOOD)
 
 
 def test_the_rat_mixtures_are_recovered_from_the_pure_tissues(shared):

@@ -128,7 +128,8 @@ FROM_BLOOD_MARKERS = Kind(
     "estimated_from_blood_markers",
     Level.STEP,
     "Estimated the shares of white cells from {count} of the {total} built-in blood markers "
-    "({listed}), allowing for each type's RNA per cell.",
+    "({listed}), allowing for each type's RNA per cell. Tubes and kits can shift all samples' "
+    "shares together, so the differences between samples are surer than their level.",
     "White cell proportions were estimated from {count:#marker gene}, allowing for each cell "
     "type's RNA content. The markers were not tested.",
 )
@@ -146,9 +147,9 @@ OVERLAP = Kind(
 FROM_PROFILES = Kind(
     "estimated_from_profiles",
     Level.STEP,
-    "Estimated the proportions from {count:#feature} of {source}, by robust non-negative "
-    "regression. The fits' median correlation was {fit:.2f}.",
-    "Cell proportions were estimated by robust non-negative regression on {kind}, using "
+    "Estimated the proportions from {count:#feature} of {source}, by robust regression. "
+    "The fits' median correlation was {fit:.2f}.",
+    "Cell proportions were estimated by robust regression on {kind}, using "
     "{count:#feature} that were not tested.",
 )
 SHARES_OF_RNA = Kind(

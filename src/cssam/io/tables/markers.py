@@ -46,7 +46,7 @@ def read_markers(path: Path) -> Markers:
     """From a row per marker, or a row or a column per cell type."""
     table = read_table(path, "marker")
     cells = pd.DataFrame({c: table.ids(c).to_pylist() for c in range(len(table.header))}, dtype=str)
-    rows = _row_per_marker(cells.set_axis(table.header, axis=1))
+    rows = _row_per_marker(cells.set_axis(table.header, axis=1), table.name)
     notes = list(table.notes)
     kind = _columns(rows, CELL_TYPE)[0]
     # R leaves the genes in the row names.
@@ -100,7 +100,7 @@ def _evidence(rows: pd.DataFrame, file: str, notes: list[Note]) -> tuple[pd.Seri
     return strength, is_marker
 
 
-def _row_per_marker(cells: pd.DataFrame) -> pd.DataFrame:
+def _row_per_marker(cells: pd.DataFrame, file: str) -> pd.DataFrame:
     """The table with a column for the cell type, whatever its layout."""
     has_types, has_genes = _columns(cells, CELL_TYPE), _columns(cells, GENE)
     if cells.shape[1] == 2 and (has_types or has_genes):
@@ -111,7 +111,7 @@ def _row_per_marker(cells: pd.DataFrame) -> pd.DataFrame:
         return cells
     if has_genes or _columns(cells, CHANGE):
         raise InputError(
-            "The marker table does not say which cell type each gene marks. Add a column 'cell type'."
+            f"{file} does not say which cell type each gene marks. Add a column 'cell type'."
         )
     repeats = [column[column != ""].duplicated().mean() for _, column in cells.items()]
     if cells.shape[1] == 2 and min(repeats) < max(repeats) > 0.3:
@@ -129,7 +129,7 @@ def _row_per_marker(cells: pd.DataFrame) -> pd.DataFrame:
         rows = cells.stack(0).reset_index("cell type")
     else:
         rows = cells.melt(var_name="cell type", value_name="names", ignore_index=False)
-    # scanpy lists every gene for every group, the best first. Its upper half are raised.
+    # scanpy lists every gene for every group, the best first.
     if len(cells) == rows["names"].nunique() and not _columns(rows, CHANGE):
-        rows["score"] = (0.5 ** (rows.index / 50)).astype(str)
+        rows["score"] = (1 / (rows.index + 10)).astype(str)
     return rows.reset_index(drop=True)

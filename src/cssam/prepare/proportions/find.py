@@ -30,7 +30,7 @@ def find_proportions(
     given: Any = None,
     profiles: Any = None,
 ) -> Proportions:
-    """`given` and `profiles` are tables or single cells in memory, in place of the study's files."""
+    """`given` and `profiles` are tables or single cells in memory, in place of files."""
     source, sources = study.proportions or ProportionSource(), sources or Sources()
     betas = study.values == "beta"
     if betas:

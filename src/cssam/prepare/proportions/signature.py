@@ -81,7 +81,7 @@ def _widest_gaps(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each feature's surest step between the cell types above it and those below, and who is above.
 
-    A step of 1 is twofold, or `LEAST_BETA_GAP`. So CD3 counts, though several T cell types share it.
+    A step of 1 is twofold, or `LEAST_BETA_GAP`. So CD3 counts, though T cell types share it.
     """
     low, high = (bound.loc[levels.index] for bound in profiles.bounds or (levels, levels))
     if betas:

@@ -43,20 +43,23 @@ def unmix(
 
 
 def unmix_betas(profiles: np.ndarray, mixtures: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """As `unmix`, for methylation, which mixes as it is measured."""
-    # Two opposite constants make an intercept of either sign.
-    design = np.column_stack([profiles, np.ones(len(profiles)), -np.ones(len(profiles))])
+    """As `unmix`, for methylation, which mixes as it is measured.
+
+    Negative amounts become 0 only afterwards, as in the robust fit of EpiDISH, which is what
+    other studies' proportions rest on.
+    """
+    design = np.column_stack([profiles, np.ones(len(profiles))])
     fits = np.zeros((mixtures.shape[1], design.shape[1]))
     for fit, column in zip(fits, mixtures.T, strict=True):
         present = ~np.isnan(column)
         basis, betas, weights = design[present], column[present], np.ones(present.sum())
         for _ in range(ROUNDS):
-            step = nnls(basis * weights[:, None], betas * weights)[0] - fit
+            step = np.linalg.lstsq(basis * weights[:, None], betas * weights)[0] - fit
             fit += step
             if np.abs(step).sum() < SETTLED:
                 break
             weights = _huber(betas - basis @ fit, LEAST_BETA_NOISE)
-    return fits[:, :-2], _correlations(mixtures, design @ fits.T)
+    return fits[:, :-1].clip(0), _correlations(mixtures, design @ fits.T)
 
 
 def _huber(errors: np.ndarray, least_noise: float) -> np.ndarray:
