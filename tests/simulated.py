@@ -6,10 +6,13 @@ import numpy as np
 import pandas as pd
 
 import cssam
-from cssam.core.dataset import Proportions
+from cssam.core.dataset import Dataset, Proportions
+from cssam.core.settings import Study
 from cssam.inference.design.build import build_design
-from cssam.inference.design.study import Study
+from cssam.inference.design.comparisons import build_comparison
+from cssam.inference.run import prepare
 
+AS_GIVEN = {"values": "log2", "normalize": "none"}
 PAPER_TESTS = ["whole_tissue", "cell_type", "adjusted", "omnibus"]
 
 
@@ -20,17 +23,28 @@ class Simulated(NamedTuple):
 
     def analyze(self, **settings):
         defaults = {"reference": "control", "tests": PAPER_TESTS, "permutations": 200, "threads": 1}
-        return cssam.analyze(*self, **defaults | settings)
+        return cssam.analyze(*self, **AS_GIVEN | defaults | settings)
+
+    def inputs(self, samples=None, **settings):
+        """The dataset, proportions and study. `samples` holds more columns, by name."""
+        sheet = pd.DataFrame({"group": self.groups, **(samples or {})})
+        dataset = Dataset(self.expression, sheet, pd.Series("", self.expression.index))
+        usual = {"group": {"column": "group", "reference": "control"}, "tests": PAPER_TESTS}
+        proportions = None if self.proportions is None else Proportions(self.proportions)
+        return dataset, proportions, Study(**usual | settings)
+
+    def design(self, **settings):
+        dataset, proportions, study = self.inputs(**settings)
+        return build_design(dataset.samples, proportions, study)
 
     def comparison(self, **settings):
-        study = Study(
-            self.expression,
-            pd.Series(),
-            proportions=Proportions(self.proportions),
-            groups=self.groups,
-            **{"reference": "control", "tests": PAPER_TESTS} | settings,
-        )
-        return build_design(study).comparisons[0]
+        """That of the cell types, if any of their tests runs."""
+        question = self.design(**settings).questions[-1]
+        return build_comparison(question, *self.inputs(**settings), 1, [])
+
+    def experiment(self, **settings):
+        design = self.design(**settings)
+        return prepare(design.questions[-1], design, *self.inputs(**settings)).experiment
 
 
 def simulate(seed=0, features=300, controls=8, cases=10, level=2.0):

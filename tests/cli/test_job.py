@@ -6,7 +6,7 @@ from cssam.cli.job import ShardProgress, logged
 from cssam.cli.logs import QUIET_JOBS, failure_in
 from cssam.cli.progress import PermutationProgress
 from cssam.core.errors import InputError
-from cssam.inference.permute.plan import Plan, Shard, Work
+from cssam.inference.permute.plan import Part, Plan, Shard, Work
 
 
 def fail(log, error):
@@ -28,7 +28,9 @@ def test_bad_input_is_a_message_and_a_bug_is_a_traceback(tmp_path, monkeypatch):
 
 def test_time_left_counts_finished_and_running_shards(tmp_path):
     shards = [Shard("a", start, start + 1000) for start in range(0, 4000, 1000)]
-    progress = PermutationProgress([Plan(Work("x", "a", 4000, 100, 1, 8), (), tuple(shards))])
+    progress = PermutationProgress(
+        [Plan(Work("x", (Part("a", 0, 4000, False, 1, 8, 1),)), (), tuple(shards))]
+    )
     for shard in shards[:2]:
         progress.start(shard, tmp_path / f"{shard.start}.log")
     assert progress.report(time.monotonic()) == ""

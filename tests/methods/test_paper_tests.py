@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import cssam
-from cssam.methods.composition import welch_tests
-from cssam.methods.registry import TESTS
+from cssam.methods.composition import composition_tests
+from cssam.methods.registry import load_test
 from tests.simulated import (
     PAPER_TESTS,
     plain_adjusted_data,
@@ -30,11 +30,11 @@ studies = st.builds(
 @pytest.mark.parametrize("name", PAPER_TESTS)
 @given(study=studies)
 def test_kernels_follow_the_formulas(name, study):
-    comparison = study.comparison()
+    comparison = study.comparison(tests=[name], as_published=True)
     x, w = comparison.expression, comparison.proportions
-    labellings = np.array([comparison.is_case, np.roll(comparison.is_case, 1)])
+    labellings = np.array([(comparison.contrast > 0), np.roll((comparison.contrast > 0), 1)])
     expected = np.array([plain_statistics(name, x, w, y) for y in labellings])
-    test = TESTS[name](comparison)
+    test, labellings = load_test(name)(comparison), labellings.astype(float)
     np.testing.assert_allclose(test.statistics(labellings, np.float64), expected, 1e-7, 1e-8)
     np.testing.assert_allclose(test.statistics(labellings, np.float32), expected, 2e-3, 2e-4)
 
@@ -42,7 +42,7 @@ def test_kernels_follow_the_formulas(name, study):
 @given(study=studies)
 def test_a_t_test_of_adjusted_data_is_the_test_of_the_contrast(study):
     comparison = study.comparison()
-    x, w, y = comparison.expression, comparison.proportions, comparison.is_case
+    x, w, y = comparison.expression, comparison.proportions, (comparison.contrast > 0)
     c = w.mean(axis=0)
     (h1, _, e1, inverse1), (h2, _, e2, inverse2) = (plain_fit(x[g], w[g]) for g in (~y, y))
     pooled = ((e1**2).sum(axis=0) + (e2**2).sum(axis=0)) / (len(y) - 2 * w.shape[1])
@@ -53,7 +53,10 @@ def test_a_t_test_of_adjusted_data_is_the_test_of_the_contrast(study):
 @given(study=studies)
 def test_composition_is_welchs_test(study):
     w, y = study.proportions.to_numpy(), study.groups.to_numpy() == "case"
-    ours, theirs = welch_tests(w, y), stats.ttest_ind(w[y], w[~y], equal_var=False)
+    ours, theirs = (
+        composition_tests(w, 1.0 * y, True, np.arange(len(y))),
+        stats.ttest_ind(w[y], w[~y], equal_var=False),
+    )
     np.testing.assert_allclose([ours["statistic"], ours["p"]], theirs)
 
 
@@ -61,10 +64,14 @@ def test_removing_blocks_leaves_every_labelling_the_same_noise():
     study = simulate(features=4000, controls=10, cases=10, level=50)
     noise = np.random.default_rng(1).normal(50, 1, study.expression.shape)
     study = study._replace(expression=0 * study.expression + noise)
-    comparison = study.comparison(block=study.groups.groupby(study.groups).cumcount())
+    comparison = study.comparison(
+        samples={"pair": study.groups.groupby(study.groups).cumcount()}, block="pair"
+    )
     flips = np.random.default_rng(2).random((10, 10)) < 0.5
-    labellings = comparison.is_case ^ flips[:, comparison.blocks]
-    spreads = np.abs(TESTS["adjusted"](comparison).statistics(labellings, np.float32)).mean(axis=2)
+    labellings = 1.0 * ((comparison.contrast > 0) ^ flips[:, comparison.subjects])
+    spreads = np.abs(load_test("adjusted")(comparison).statistics(labellings, np.float32)).mean(
+        axis=2
+    )
     assert spreads.max() / spreads.min() < 1.12
 
 
@@ -75,7 +82,15 @@ def test_statistics_equal_those_of_r(shared):
     is_stable = np.isin(np.arange(24), [0, 7, 8, 10, 15, 16, 17, 18, 22])
     groups = pd.Series(np.where(is_stable, "stable", "rejection"), expression.columns)
     genes = cssam.analyze(
-        expression, counts, groups, "stable", tests=PAPER_TESTS, top_variable=5000, permutations=10
+        expression,
+        counts,
+        groups,
+        "stable",
+        tests=PAPER_TESTS,
+        top_variable=5000,
+        permutations=10,
+        as_published=True,
+        normalize="none",
     ).genes.set_index(["test", "cell_type", "feature"])
 
     def expected(name, index):

@@ -47,22 +47,20 @@ def prepared_works(input):
     return read_works(path) if path.exists() else []
 
 
-def prepared_mb(input, key="*"):
-    return sum(path.stat().st_size for path in Path(input.prepared).glob(f"{key}.pickle")) / 1e6
-
-
 def shard_mb(wildcards, input):
-    return 100 + 4 * prepared_mb(input, wildcards.key)
+    shard = Shard.named(wildcards)
+    parts = [part for work in prepared_works(input) for part in work.parts_of(shard)]
+    return 100 + max((part.megabytes for part in parts), default=0)
 
 
 def shard_seconds(wildcards, input):
-    each = {work.key: work.seconds_per_labelling for work in prepared_works(input)}
-    return Shard.named(wildcards).size * each.get(wildcards.key, 0)
+    return sum(work.seconds(Shard.named(wildcards)) for work in prepared_works(input))
 
 
 def merge_mb(wildcards, input):
-    scores = sum(work.size * work.bytes_per_labelling for work in prepared_works(input)) / 1e6
-    return 15 * prepared_mb(input) + 6 * scores
+    parts = [part for work in prepared_works(input) for part in work.parts]
+    scores = sum(part.size * part.bytes_per_labelling for part in parts)
+    return (6 * scores + 500 * sum(part.rows for part in parts)) / 1e6
 
 
 def merge_seconds(wildcards, input):

@@ -12,9 +12,7 @@ from cssam.core.dataset import Dataset, Proportions
 from cssam.core.errors import InputError
 from cssam.core.result import Result
 from cssam.core.settings import Study
-from cssam.inference.design.settings import design_from_settings
-from cssam.inference.fdr.tables import build_result
-from cssam.inference.permute.experiment import Experiment
+from cssam.inference.run import analyze_dataset
 from cssam.io.sources import Sources
 from cssam.report.run import Run
 
@@ -146,12 +144,3 @@ def compare(
     notes = (*dataset.notes, *(proportions.notes if proportions else ()), *result.notes)
     run = Run("analysis", study, dataset, proportions, result, sources)
     return Analysis(**vars(result) | {"notes": notes}, _run=run)
-
-
-def analyze_dataset(
-    dataset: Dataset, proportions: Proportions | None, study: Study, threads: int, sources: Sources
-) -> Result:
-    design = design_from_settings(dataset, proportions, study.given())
-    relabelling = "matched" if study.matches else "free", study.permutations, study.seed
-    experiments = [Experiment(each, *relabelling) for each in design.comparisons]
-    return build_result(design, experiments, [x.tally(0, x.size, threads) for x in experiments])

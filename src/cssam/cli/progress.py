@@ -17,7 +17,7 @@ class PermutationProgress:
 
     def __init__(self, plans: Iterable[Plan]) -> None:
         self._seconds_each = {
-            shard: plan.work.seconds_per_labelling for plan in plans for shard in plan.waiting
+            shard: plan.work.seconds(shard) / shard.size for plan in plans for shard in plan.waiting
         }
         self._total = sum(shard.size * each for shard, each in self._seconds_each.items())
         self._running: dict[Shard, Path] = {}

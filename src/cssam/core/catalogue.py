@@ -1,34 +1,55 @@
 """Every gene test, registered once. Its code is `cssam.methods.<name>`, loaded only if it runs."""
 
-from enum import StrEnum
 from typing import NamedTuple
 
+from cssam.core.lists import FDR_LEVELS, WHOLE_SAMPLE, Family
 
-class Family(StrEnum):
-    """A question that has its own relabellings and its own study-wide p."""
-
-    TISSUE = "tissue"
-    """Does the sample as a whole differ? Proportions play no part."""
-    CELL_TYPES = "cell types"
-    """What differs beyond composition, and where?"""
+__all__ = ["FDR_LEVELS", "TESTS", "WHOLE_SAMPLE", "Entry", "Family"]
 
 
 class Entry(NamedTuple):
     title: str
+    question: str
+    method: str
+    """How a methods section names the test: "Genes were tested by ..."."""
     families: tuple[Family, ...] = (Family.CELL_TYPES,)
     default: bool = True
 
 
 TESTS = {
-    "whole_tissue": Entry("Whole tissue", (Family.TISSUE,)),
-    "cell_type": Entry("csSAM, by cell type"),
-    "adjusted": Entry("Adjusted for composition"),
-    "omnibus": Entry("csSAM, any cell type"),
-    "joint": Entry("Joint test"),
-    "normal_scores": Entry("Normal scores", tuple(Family), default=False),
+    "whole_tissue": Entry(
+        "Whole tissue",
+        "Does the gene differ in the sample as a whole? A shift in cell proportions counts too.",
+        "SAM on the whole samples",
+        (Family.TISSUE,),
+    ),
+    "cell_type": Entry(
+        "Cell type (csSAM)",
+        "Does the gene differ inside this cell type? Every cell type may change at once, so it "
+        "needs many samples.",
+        "csSAM's test of each cell type's deconvolved expression (Shen-Orr et al. 2010)",
+    ),
+    "adjusted": Entry(
+        "Adjusted",
+        "Would the gene differ if all samples had the same cell proportions?",
+        "SAM on expression adjusted to the mean cell composition",
+    ),
+    "omnibus": Entry(
+        "Omnibus",
+        "Does the gene differ inside any cell type, whichever it is?",
+        "an omnibus test over cell types",
+    ),
+    "joint": Entry(
+        "Joint",
+        "Did the gene change, and which cell type most probably carries the change? It learns "
+        "across genes how cell types change, and so finds more.",
+        "a joint empirical Bayes test of which cell types carry each change",
+    ),
+    "normal_scores": Entry(
+        "Normal scores",
+        "Does the gene differ by more than others of its intensity do? Weak genes stay in.",
+        "normal scores standardised by intensity (Lin, Nadler, Attie and Yandell)",
+        tuple(Family),
+        default=False,
+    ),
 }
-
-FDR_LEVELS = (0.05, 0.15, 0.3)
-
-WHOLE_SAMPLE = "all"
-"""The `cell_type` of a list that speaks of no single cell type."""

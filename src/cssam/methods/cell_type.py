@@ -3,33 +3,28 @@
 import numpy as np
 
 from cssam.methods.comparison import Comparison
-from cssam.methods.deconvolve import group_profiles
-from cssam.methods.error_weights import ErrorWeights
-from cssam.methods.gene_test import GeneList, GeneTest
-from cssam.methods.group_fits import Fits, shared_fitter
+from cssam.methods.fits.fitter import Geometry
+from cssam.methods.fitted_test import FittedTest
+from cssam.methods.gene_test import GeneList
 from cssam.methods.sam import sam_statistics
 
 
-class CellType(GeneTest):
+class CellType(FittedTest):
     def __init__(self, comparison: Comparison) -> None:
-        self.lists = tuple(GeneList(cell_type) for cell_type in comparison.cell_types)
-        self._comparison = comparison
-        self._fitter = shared_fitter(comparison)
-        self._weights = ErrorWeights(comparison, np.eye(len(self.lists)), _mean_of_variances)
+        self.lists = tuple(map(GeneList, comparison.cell_types))
+        each = np.eye(len(self.lists))
+        super().__init__(comparison, each, each)
+        if comparison.two_groups:
+            self._profiles[(self._profiles < 0) & comparison.never_negative] = 0
+        # Changes that go one way drag the median along, so by default the samples are centred.
+        self._centre = comparison.published
 
     def statistics(self, labellings: np.ndarray, precision: type[np.floating]) -> np.ndarray:
-        fits = self._fitter.differences(labellings, precision, self._comparison.clip)
-        weights = self._weights(fits, labellings)
-        return sam_statistics(fits, weights, self._fitter.features, centre=True)
+        fits = self._fitter.fit(labellings, precision, clip=True)
+        weights, features = self._error_weights(fits.geometry), self._fitter.features
+        return sam_statistics(fits.clipped, fits.residual_squares, weights, features, self._centre)
 
-    def describe(self, is_case: np.ndarray) -> dict[str, np.ndarray]:
-        profiles = group_profiles(
-            self._comparison.expression, self._comparison.proportions, is_case
-        )
-        floor = 0 if self._comparison.clip else -np.inf
-        return {group: np.maximum(profile, floor) for group, profile in profiles.items()}
-
-
-def _mean_of_variances(fits: Fits) -> np.ndarray:
-    """s^2 = (n1 se1^2 + n2 se2^2) / n."""
-    return fits.profile_variances() * (fits.sizes / fits.sizes[0].sum())[:, :, None]
+    def _usual_weights(self, geometry: Geometry) -> np.ndarray:
+        """s^2 = (n1 se1^2 + n2 se2^2) / n."""
+        shares = geometry.sizes / geometry.sizes.sum(axis=1, keepdims=True)
+        return self._variances(geometry.covariances) * (shares / geometry.freedoms)[:, :, None]

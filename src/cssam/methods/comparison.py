@@ -1,34 +1,76 @@
 """One contrast, as arrays that are ready to test."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from cssam.core.lists import Family
+
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class Layout:
+    """All that is known of a contrast's samples before their expression is looked at."""
+
     name: str
-    tests: tuple[str, ...]
+    family: Family
     samples: tuple[str, ...]
-    features: np.ndarray
-    is_case: np.ndarray
-    expression: np.ndarray
-    """Samples x features, complete, with the effects of covariates and blocks removed."""
-    unlogged: np.ndarray | None
-    """Samples x features before any log, floor, imputation or removal, for tests that ask."""
+    contrast: np.ndarray
+    """A number per sample: 0 or 1 for two groups, and otherwise what the nuisance leaves of it."""
+    two_groups: bool
+    sides: np.ndarray
+    """1 for a case or a high value, -1 for a reference or a low one, and 0 for neither."""
+    labels: tuple[str, str]
+    """The names of the reference's side and of the case's."""
     proportions: np.ndarray
-    """Samples x cell types. It has no columns where the dataset has no proportions."""
+    """Samples x cell types. The tissue as a whole is one column of ones."""
     cell_types: tuple[str, ...]
-    covariates: np.ndarray
-    """Samples x centred covariate columns, with categories as indicators."""
-    blocks: np.ndarray
-    """Each sample's block number. Labels move only within a block."""
+    """Empty for the tissue as a whole."""
     nuisance: np.ndarray
-    """Samples x the independent covariate and block columns that `expression` is rid of."""
-    clip: bool
-    """Whether negative profiles are impossible, because the data has no negative values."""
-    logged: bool = True
+    """Samples x standardised columns for the other terms and for subjects, none of them redundant."""
+    subjects: np.ndarray
+    """Each sample's subject, by number. Without `block`, each sample is its own."""
+    typical: np.ndarray
+    """Labellings x samples, drawn as the null draws them, but the same for every seed."""
+    distinct: int
+    """How many labellings there are, if one and its mirror image count once."""
+
+    @property
+    def known(self) -> np.ndarray:
+        """The model without the contrast. Proportions sum to 1, so they hold its intercept."""
+        return np.hstack([self.proportions, self.nuisance])
+
+    @property
+    def freedom(self) -> int:
+        """What is left to measure noise by, once the contrast has a slope as well."""
+        return len(self.samples) - self.known.shape[1] - 1
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison(Layout):
+    features: np.ndarray
+    expression: np.ndarray
+    """Samples x features, complete, less `offsets`. It is float32 if the dataset is."""
+    offsets: np.ndarray
+    """Each sample's level in the features that do not change."""
+    gaps: tuple[np.ndarray, ...]
+    """The samples and features at which `expression` was filled in."""
+    never_negative: np.ndarray
+    """Per feature, whether a negative profile is impossible."""
+    unlogged: np.ndarray | None
+    """Samples x features before any log, floor or filling, for tests that ask."""
+    profiles: np.ndarray | None
+    """Cell types x features from elsewhere: typical linear expression, NaN where unknown."""
+    logged: bool
     """Whether `expression` is log2, not linear."""
-    options: dict[str, Any] = field(default_factory=dict)
+    was_linear: bool
+    """Whether `unlogged` is linear."""
+    bounded: bool
+    """Whether the values are fractions between 0 and 1."""
+    published: bool
+    """Whether the paper's exact procedure is asked for."""
+    contrast_count: int
+    """How many contrasts the study has."""
+    options: Mapping[str, Mapping[str, Any]]
     """Settings that belong to one test, under that test's name."""

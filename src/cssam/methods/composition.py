@@ -1,29 +1,47 @@
-"""Whether the groups differ in composition, and how precisely each cell type is measured."""
+"""Whether the contrast goes with the cell proportions themselves."""
 
 import numpy as np
 from scipy.special import stdtr
 
-from cssam.methods.deconvolve import deconvolve
 
+def composition_tests(
+    proportions: np.ndarray, contrast: np.ndarray, two_groups: bool, subjects: np.ndarray
+) -> dict[str, np.ndarray]:
+    """Per cell type: its proportion on each side, a t statistic and its two-sided p-value.
 
-def welch_tests(proportions: np.ndarray, is_case: np.ndarray) -> dict[str, np.ndarray]:
-    """Per cell type: each group's mean, Welch's t and its two-sided p-value."""
-    groups = proportions[~is_case], proportions[is_case]
-    reference, case = (group.mean(axis=0) for group in groups)
-    freedoms = np.array([[len(group) - 1] for group in groups])
-    squares = np.array([group.var(axis=0) for group in groups])
+    A subject whose samples all lie on one side counts once.
+    """
+    keys = np.column_stack([subjects, np.sign(contrast - contrast.mean())])
+    members = np.unique(keys, axis=0, return_inverse=True)[1]
+    averaging = (members == np.unique(members)[:, None]) / np.bincount(members)[:, None]
+    proportions, values = averaging @ proportions, averaging @ contrast
     # One sample, or no spread at all, leaves nothing to test: NaN.
     with np.errstate(divide="ignore", invalid="ignore"):
-        variances = squares / freedoms
-        statistic = (case - reference) / np.sqrt(variances.sum(axis=0))
-        freedom = variances.sum(axis=0) ** 2 / (variances**2 / freedoms).sum(axis=0)
+        if two_groups:
+            reference, case, error, freedom = _welch(proportions, values > 0.5)
+        else:
+            reference, case, error, freedom = _slope(proportions, values - values.mean())
+        statistic = (case - reference) / error
     p = 2 * stdtr(freedom, -np.abs(statistic))
     return {"reference": reference, "case": case, "statistic": statistic, "p": p}
 
 
-def difference_errors(
-    expression: np.ndarray, proportions: np.ndarray, is_case: np.ndarray
-) -> np.ndarray:
-    """Per cell type, the median over features of the standard error of case minus reference."""
-    errors = (deconvolve(expression[group], proportions[group])[1] for group in (~is_case, is_case))
-    return np.median(np.hypot(*errors), axis=1)
+def _welch(proportions: np.ndarray, is_case: np.ndarray) -> tuple[np.ndarray, ...]:
+    groups = proportions[~is_case], proportions[is_case]
+    freedoms = np.array([[len(group) - 1] for group in groups])
+    variances = np.array([group.var(axis=0) for group in groups]) / freedoms
+    freedom = variances.sum(axis=0) ** 2 / (variances**2 / freedoms).sum(axis=0)
+    return *(group.mean(axis=0) for group in groups), np.sqrt(variances.sum(axis=0)), freedom
+
+
+def _slope(proportions: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The two sides lie a unit apart, about the mean."""
+    mean, slope = proportions.mean(axis=0), values @ proportions / (values @ values)
+    squares = ((proportions - mean - np.outer(values, slope)) ** 2).sum(axis=0)
+    freedom = np.full(len(mean), len(values) - 2)
+    return (
+        mean - slope / 2,
+        mean + slope / 2,
+        np.sqrt(squares / freedom / (values @ values)),
+        freedom,
+    )

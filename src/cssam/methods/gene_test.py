@@ -1,4 +1,4 @@
-"""What the permutation engine asks of a test."""
+"""What the permutation engine asks of a test. `core/catalogue.py` registers each one."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -6,10 +6,9 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from cssam.methods.comparison import Comparison
-
-WHOLE_SAMPLE = "all"
-"""The `cell_type` of a list that speaks of no single cell type."""
+from cssam.core.lists import WHOLE_SAMPLE
+from cssam.core.notes import Note
+from cssam.methods.comparison import Comparison, Layout
 
 
 @dataclass(frozen=True)
@@ -32,34 +31,45 @@ class Fdr(NamedTuple):
 class GeneTest(ABC):
     """Prepared once from the data, it then maps labellings to statistics.
 
-    An instance is pickled for the shards and shared between threads, so calls must not change it.
+    An instance is stored for the shards and shared between threads, so calls must not change it.
     """
 
-    needs_proportions: ClassVar[bool] = True
-    needs_replicates: ClassVar[bool] = True
+    needs_variance: ClassVar[bool] = True
+    """False for a test of ranks, which can take features that are constant or sparse."""
     needs_unlogged: ClassVar[bool] = False
-    thinning: int = 1
-    """A costly test sees the first few blocks of random labellings, then one in this many."""
+    costly: bool = False
+    """A costly test sees the first thousand random labellings, and then one in a hundred."""
     relabelled: bool = True
     """False where `refine` gives FDRs that owe nothing to relabelling."""
-
-    notes: tuple[str, ...] = ()
-    """What the test left out or decided, as sentences for the log and the report."""
-
+    notes: tuple[Note, ...] = ()
     lists: tuple[GeneList, ...]
+
+    @classmethod
+    def obstacle(cls, layout: Layout) -> str | None:
+        """Why the test cannot be fitted to these samples, as a clause, or None if it can."""
+        if layout.freedom < 2:
+            return (
+                f"{len(layout.samples)} samples are too few to fit {layout.nuisance.shape[1]} "
+                f"covariate and block effects and {len(layout.cell_types)} cell types"
+            )
+        return None
 
     @abstractmethod
     def __init__(self, comparison: Comparison) -> None: ...
 
+    def can_fit(self, labellings: np.ndarray) -> np.ndarray:
+        """Which labellings have statistics. The observed one must have passed the same rule."""
+        return np.ones(len(labellings), dtype=bool)
+
     @abstractmethod
     def statistics(self, labellings: np.ndarray, precision: type[np.floating]) -> np.ndarray:
-        """Labellings x lists x features, finite, from labellings x samples (True for a case).
+        """Labellings x lists x features, finite, from labellings x samples.
 
-        The observed labelling is asked for in float64, and the null in float32.
+        The observed labelling is asked for in the data's precision, and the null in float32.
         """
 
     @abstractmethod
-    def describe(self, is_case: np.ndarray) -> dict[str, np.ndarray]:
+    def describe(self) -> dict[str, np.ndarray]:
         """Columns of the gene table, each lists x features: `reference`, `case` and any others."""
 
     def refine(self, fdr: Fdr) -> tuple[Fdr, dict[str, np.ndarray]]:

@@ -2,46 +2,47 @@
 
 import numpy as np
 
-from cssam.methods.adjusted import MeanCompositionTest
 from cssam.methods.comparison import Comparison
-from cssam.methods.error_weights import ErrorWeights
+from cssam.methods.fits.fitter import Geometry
+from cssam.methods.fitted_test import FittedTest
 from cssam.methods.gene_test import GeneList
-from cssam.methods.group_fits import Fits
 from cssam.numerics.lanes import WIDTH, kernel, load, multiply_add, store, zeros_like
 from cssam.numerics.memory import aligned
 
 
-class Omnibus(MeanCompositionTest):
+class Omnibus(FittedTest):
     lists = (GeneList(two_sided=False),)
 
     def __init__(self, comparison: Comparison) -> None:
-        super().__init__(comparison)
-        each_cell_type = np.eye(len(comparison.cell_types))
-        self._weights = ErrorWeights(comparison, each_cell_type, Fits.profile_variances)
+        composition = comparison.proportions.mean(axis=0, keepdims=True)
+        super().__init__(comparison, np.eye(len(comparison.cell_types)), composition)
+        self._fitter.keeps_effects = True
 
     def statistics(self, labellings: np.ndarray, precision: type[np.floating]) -> np.ndarray:
         fits = self._fitter.fit(labellings, precision)
-        count, _, _, width = fits.shifts.shape
-        weights = self._weights(fits, labellings)
-        statistics = aligned((count, 1, width), precision)
-        _sum_squares(fits.shifts, fits.residual_squares, weights.astype(precision), statistics)
+        weights = np.ascontiguousarray(self._error_weights(fits.geometry), precision)
+        statistics = aligned((len(labellings), 1, fits.effects.shape[2]), precision)
+        _sum_squares(fits.effects, fits.residual_squares, weights, statistics)
         return statistics[:, :, : self._fitter.features]
+
+    def _usual_weights(self, geometry: Geometry) -> np.ndarray:
+        """s^2 = se1^2 + se2^2."""
+        return self._variances(geometry.covariances) / geometry.freedoms[:, :, None]
 
 
 @kernel
 def _sum_squares(
-    shifts: np.ndarray, residual_squares: np.ndarray, weights: np.ndarray, statistics: np.ndarray
+    effects: np.ndarray, residual_squares: np.ndarray, weights: np.ndarray, statistics: np.ndarray
 ) -> None:
-    count, _, cell_types, width = shifts.shape
+    count, cell_types, width = effects.shape
     for labelling in range(count):
-        own, squares = shifts[labelling], residual_squares[labelling]
+        own, squares = effects[labelling], residual_squares[labelling]
         for start in range(0, width, WIDTH):
             reference, case = load(squares, start), load(squares, width + start)
-            total = zeros_like(shifts)
+            total = zeros_like(effects)
             for k in range(cell_types):
-                at = k * width + start
-                difference = load(own, cell_types * width + at) - load(own, at)
+                effect = load(own, k * width + start)
                 variance = reference * weights[labelling, 0, k]
                 variance = multiply_add(case, weights[labelling, 1, k], variance)
-                total = multiply_add(difference, difference / variance, total)
+                total = multiply_add(effect, effect / variance, total)
             store(statistics, labelling * width + start, total)

@@ -1,8 +1,7 @@
-"""SAM's statistic, d = difference / (s + median(s)), which three of the tests share."""
+"""SAM's statistic, d = effect / (s + median(s)), which three of the tests share."""
 
 import numpy as np
 
-from cssam.methods.group_fits import Fits
 from cssam.numerics.lanes import (
     WIDTH,
     inner_kernel,
@@ -21,16 +20,22 @@ def sam_rows(width: int, precision: type[np.floating]) -> np.ndarray:
     return workspace("sam", (2, width + WIDTH), precision)
 
 
-def sam_statistics(fits: Fits, weights: np.ndarray, features: int, centre: bool) -> np.ndarray:
-    """Labellings x cell types x features, written over the differences that `fits` holds.
+def sam_statistics(
+    effects: np.ndarray,
+    residual_squares: np.ndarray,
+    weights: np.ndarray,
+    features: int,
+    centre: bool = False,
+) -> np.ndarray:
+    """Labellings x lists x features, written over `effects`. `centre` subtracts the median d.
 
-    s^2 is the groups' residual squares under `weights` (labellings x groups x cell types).
+    s^2 is the parts' residual squares under `weights` (labellings x parts x lists).
     """
-    count, _, cell_types, width = fits.shifts.shape
-    statistics = fits.shifts.reshape(count, cell_types, width)
-    rows = sam_rows(width, statistics.dtype.type)
-    _sam_statistics(fits.residual_squares, weights, features, centre, rows, statistics)
-    return statistics[:, :, :features]
+    rows = sam_rows(effects.shape[2], effects.dtype.type)
+    _sam_statistics(
+        residual_squares, np.ascontiguousarray(weights), features, centre, rows, effects
+    )
+    return effects[:, :, :features]
 
 
 @inner_kernel

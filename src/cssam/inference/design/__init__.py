@@ -1,1 +1,1 @@
-"""Decide which samples and features each contrast compares, and refuse what cannot be fitted."""
+"""From a study's settings to the comparisons that are tested, and what cannot be."""

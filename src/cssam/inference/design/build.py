@@ -1,149 +1,210 @@
-"""From a study to the comparisons that are tested."""
+"""Decide which tests run on which contrasts. Nothing here looks at the expression."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from cssam.core.catalogue import TESTS
+from cssam.core.dataset import Proportions
 from cssam.core.errors import InputError, name_some
-from cssam.core.names import find_name
-from cssam.inference.design.checks import check_adjustment, check_deconvolution, check_replicates
-from cssam.inference.design.contrasts import Contrast, find_contrasts
-from cssam.inference.design.covariates import (
-    encode_blocks,
-    encode_covariates,
-    nuisance_columns,
-    remove_nuisance,
+from cssam.core.lists import Family
+from cssam.core.notes import Note
+from cssam.core.notes.design import BETWEEN_BLOCKS, TEST_LEFT_OUT, WITHIN_BLOCKS
+from cssam.core.settings import Study
+from cssam.inference.design.factors import factorial_model
+from cssam.inference.design.groups import group_model
+from cssam.inference.design.layouts import lay_out
+from cssam.inference.design.model import Contrast, Model, find_contrasts
+from cssam.inference.design.obstacles import (
+    Obstacle,
+    design_obstacle,
+    find_remedy,
+    fitting_problem,
 )
-from cssam.inference.design.factorial import Term, factorial_terms
-from cssam.inference.design.features import choose_features
-from cssam.inference.design.study import Design, Study
-from cssam.methods.comparison import Comparison
-from cssam.methods.registry import DEFAULT_TESTS, TESTS
+from cssam.inference.design.variables import Columns
+from cssam.inference.permute.samplers import Relabelling
+from cssam.methods.comparison import Layout
+from cssam.methods.composition import composition_tests
+
+# `factors` is the design of Lin et al., and goes with their test unless others are named.
+_FACTORIAL_TESTS = ("normal_scores",)
+_COMPOSITION = ["contrast", "cell_type", "reference", "case", "statistic", "p"]
 
 
-def build_design(study: Study) -> Design:
-    notes: list[str] = []
-    planned: list[tuple[Contrast | Term, tuple[str, ...]]] = []
-    if study.groups is not None:
-        tests = _choose_tests(study)
-        contrasts = find_contrasts(study.groups, study.reference, study.contrasts, notes)
-        planned += [(contrast, tests) for contrast in contrasts]
-    if study.factors:
-        samples = list(study.expression.columns)
-        blocks = None if study.block is None else encode_blocks(study.block, notes)
-        terms, term_notes = factorial_terms(study.factors, samples, blocks)
-        notes += term_notes
-        planned += [(term, ("normal_scores",)) for term in terms]
-    if not planned:
-        raise InputError("There is nothing to compare. Give the samples' groups, or factors.")
+@dataclass(frozen=True)
+class Question:
+    """One contrast, asked of the tissue or of the cell types."""
 
-    contrast_count = sum(isinstance(contrast, Contrast) for contrast, _ in planned)
-    comparisons, groups = [], []
-    for contrast, tests in planned:
-        own: list[str] = []
-        comparisons.append(_comparison(study, contrast, contrast_count, tests, own))
-        notes += [f"{contrast.name}: {note}" for note in own] if len(planned) > 1 else own
-        sides = np.where(contrast.is_case, "case", "reference")
-        columns = {"sample": contrast.samples, "group": sides, "label": contrast.labels}
-        members = pd.DataFrame({"contrast": contrast.name, **columns})
-        groups.append(
-            members[contrast.options["compared"]] if isinstance(contrast, Term) else members
+    layout: Layout
+    relabelling: Relabelling
+    tests: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Design:
+    questions: tuple[Question, ...]
+    groups: pd.DataFrame
+    composition: pd.DataFrame
+    proportions: str
+    """measured, estimated or none."""
+    notes: tuple[Note, ...]
+
+    @property
+    def contrasts(self) -> list[str]:
+        return list(dict.fromkeys(question.layout.name for question in self.questions))
+
+
+def build_design(samples: pd.DataFrame, proportions: Proportions | None, study: Study) -> Design:
+    notes: list[Note] = []
+    columns, fractions = Columns(samples, study, notes), proportions and proportions.fractions
+    questions, groups, composition = [], [], []
+    for model, default_tests in _models(study, columns):
+        tests = _choose_tests(study.tests, default_tests, proportions is not None)
+        for contrast in find_contrasts(model, notes):
+            subjects = _subjects(contrast, study, columns)
+            if not (asked := _questions(contrast, subjects, tests, fractions, study, notes)):
+                continue
+            questions += asked
+            groups.append(_members(contrast))
+            notes += _block_notes(asked[0].relabelling, study.block)
+            if proportions is not None:
+                composition.append(_composition(contrast, proportions, subjects))
+    if not questions:
+        refusals = [_refusal(**note.values) for note in TEST_LEFT_OUT.among(notes)]
+        raise InputError(f"Nothing can be tested. {(refusals or notes)[-1]}")
+    names = pd.Index([table["contrast"].iloc[0] for table in groups])
+    if names.has_duplicates:
+        raise InputError(
+            f"Two contrasts are called {name_some(names[names.duplicated()])}. Rename one."
         )
-    source = "estimated" if study.proportions and study.proportions.estimated else "measured"
     return Design(
-        tuple(comparisons),
+        tuple(questions),
         pd.concat(groups, ignore_index=True),
-        study.symbols,
-        source if study.proportions else "none",
-        tuple(notes),
+        pd.concat(composition or [pd.DataFrame(columns=_COMPOSITION)], ignore_index=True),
+        "none" if proportions is None else "estimated" if proportions.estimated else "measured",
+        tuple(dict.fromkeys(notes)),
     )
 
 
-def _choose_tests(study: Study) -> tuple[str, ...]:
-    def can_run(name: str) -> bool:
-        return study.proportions is not None or not TESTS[name].needs_proportions
+def _models(study: Study, columns: Columns) -> Iterator[tuple[Model, Sequence[str]]]:
+    """Each model, with the covariates added, and its default tests."""
+    if not study.is_compared:
+        raise InputError("There is nothing to compare. Give the samples' groups, or a formula.")
+    usual = [name for name, entry in TESTS.items() if entry.default]
+    covariates = [(columns.variable(name),) for name in study.covariates]
 
-    if study.tests is None:
-        return tuple(filter(can_run, DEFAULT_TESTS))
-    tests = tuple(dict.fromkeys(find_name(name, TESTS, "tests") for name in study.tests))
-    if not tests:
-        raise InputError(f"`tests` is empty. Name some of: {name_some(TESTS)}.")
-    if lacking := [name for name in tests if not can_run(name)]:
+    def adjusted(model: Model) -> Model:
+        return replace(model, terms=[*covariates, *model.terms])
+
+    if study.group:
+        yield adjusted(group_model(study.group, study, columns)), usual
+    if study.factors:
+        yield adjusted(factorial_model(study.factors, columns)), _FACTORIAL_TESTS
+    if study.formula:
+        from cssam.inference.design.formula import formula_model  # formulaic is slow to import
+
+        yield adjusted(formula_model(study.formula, study.terms, columns)), usual
+
+
+def _choose_tests(
+    named: Sequence[str] | None, default: Sequence[str], has_proportions: bool
+) -> list[str]:
+    tests = list(named or default)
+    lacking = [
+        name for name in tests if not has_proportions and Family.TISSUE not in TESTS[name].families
+    ]
+    if named and lacking:
         raise InputError(
             f"Cell proportions are needed for {name_some(lacking)}. Give `proportions`; for blood, "
             "a config can estimate them with `proportions: {markers: blood}`."
         )
-    return tests
+    return [name for name in tests if name not in lacking]
 
 
-def _comparison(
-    study: Study,
-    contrast: Contrast | Term,
-    contrast_count: int,
+def _subjects(contrast: Contrast, study: Study, columns: Columns) -> np.ndarray:
+    if study.block is None:
+        return np.arange(len(contrast.samples))
+    cells = columns.levels(study.block).loc[list(contrast.samples)]
+    if (missing := cells == "").any():
+        raise InputError(
+            f"The block '{cells.name}' is missing for {name_some(cells.index[missing])}. "
+            "Fill it in, or leave those samples out with `select`."
+        )
+    return pd.factorize(cells)[0]
+
+
+def _questions(
+    contrast: Contrast,
+    subjects: np.ndarray,
     tests: Sequence[str],
-    notes: list[str],
-) -> Comparison:
-    samples = list(contrast.samples)
-    kinds = [TESTS[name] for name in tests]
-    no_columns = pd.DataFrame(index=study.expression.columns)
-    covariates = encode_covariates(
-        (no_columns if study.covariates is None else study.covariates).loc[samples], notes
-    )
-    scores_options = {
-        **study.options.get("normal_scores", {}),
-        "linear": study.unlogged is not None or not study.logged,
-        "contrasts": contrast_count,
-    }
-    if isinstance(contrast, Term):
-        fractions, blocks, other_terms = no_columns, contrast.blocks, contrast.nuisance
-        scores_options |= contrast.options
-    else:
-        fractions = study.proportions.fractions if study.proportions else no_columns
-        blocks, other_terms = np.zeros(len(samples), np.intp), covariates[:, :0]
-        if study.block is not None:
-            blocks = encode_blocks(study.block.loc[samples], notes)
-    proportions = np.ascontiguousarray(fractions.loc[samples], float)
-    cell_types = tuple(fractions.columns)
-    fitted = any(kind.needs_replicates for kind in kinds)
-    deconvolves = any(kind.needs_proportions for kind in kinds)
-    # Cell types that no test fits may be too many for the samples, and then adjust for nothing.
-    is_fittable = min(contrast.is_case.sum(), (~contrast.is_case).sum()) > len(cell_types)
-    adjusting = proportions if is_fittable else proportions[:, :0]
-    if isinstance(contrast, Contrast):
-        if fitted:
-            check_replicates(contrast)
-        if deconvolves:
-            check_deconvolution(contrast, proportions, cell_types)
-        check_adjustment(contrast, adjusting, covariates, blocks)
+    fractions: pd.DataFrame | None,
+    study: Study,
+    notes: list[Note],
+) -> list[Question]:
+    """Those with a test that can be fitted. A test that the user named must run somewhere."""
 
-    features = study.expression.index
-    used = study.proportions.features_used if study.proportions else ()
-    given = study.expression[samples].to_numpy(float).T
-    unlogged = given if study.unlogged is None else study.unlogged[samples].to_numpy(float).T
-    fitted = fitted or adjusting.size > 0
-    chosen, values = choose_features(
-        given if fitted else unlogged, features.isin(used), study.top_variable, fitted, notes
-    )
-    logged = study.logged and study.scale == "log2"
-    if fitted and study.logged and not logged:
-        values = np.exp2(values)
-        notes.append("Ran the tests on the linear scale.")
-    nuisance = nuisance_columns(adjusting, covariates, blocks)
-    return Comparison(
-        name=contrast.name,
-        tests=tuple(tests),
-        samples=contrast.samples,
-        features=features.to_numpy(object)[chosen],
-        is_case=np.array(contrast.is_case),
-        expression=remove_nuisance(values, adjusting, nuisance),
-        unlogged=unlogged.take(chosen, 1) if any(kind.needs_unlogged for kind in kinds) else None,
-        proportions=proportions,
-        cell_types=cell_types,
-        covariates=covariates,
-        blocks=blocks,
-        nuisance=np.hstack([nuisance, other_terms]),
-        clip=bool(values.min() >= 0),
-        logged=logged,
-        options={**study.options, "normal_scores": scores_options},
-    )
+    def laid_out(shares: pd.DataFrame | None) -> tuple[Layout, Relabelling]:
+        return lay_out(contrast, shares, subjects, study.matches)
+
+    tissue = laid_out(None)
+    questions, left_out = [], {}
+    if obstacle := design_obstacle(contrast, tissue[0]):
+        left_out[obstacle] = list(tests)
+    for family in () if obstacle else Family:
+        own = [name for name in tests if family in TESTS[name].families]
+        if not own or (family is Family.CELL_TYPES and fractions is None):
+            continue
+        layout, relabelling = tissue if family is Family.TISSUE else laid_out(fractions)
+        by_problem = defaultdict(list)
+        for name in own:
+            by_problem[fitting_problem(name, layout)].append(name)
+        if fitting := by_problem.pop(None, None):
+            questions.append(Question(layout, relabelling, tuple(fitting)))
+        merged = study.proportions.merge if study.proportions else {}
+        for problem, names in by_problem.items():
+            remedy = find_remedy(names, layout, lambda shares: laid_out(shares)[0], merged)
+            left_out.setdefault(Obstacle(str(problem), remedy), []).extend(names)
+    running = {name for question in questions for name in question.tests}
+    for obstacle, names in left_out.items():
+        note = TEST_LEFT_OUT(tests=names, contrast=contrast.name, **obstacle._asdict())
+        if study.tests and not set(names) <= running:
+            raise InputError(_refusal(**note.values))
+        notes.append(note)
+    return questions
+
+
+def _refusal(tests: list[str], contrast: str, problem: str, remedy: str) -> str:
+    return f"Cannot run {name_some(tests)} for {contrast}: {problem}. {remedy}"
+
+
+def _block_notes(relabelling: Relabelling, block: str | None) -> Iterator[Note]:
+    exchange = relabelling.exchange
+    for kind, count in ((WITHIN_BLOCKS, exchange.within), (BETWEEN_BLOCKS, exchange.between)):
+        if block and count:
+            yield kind(count=count, variable=block)
+
+
+def _members(contrast: Contrast) -> pd.DataFrame:
+    is_case = contrast.sides > 0
+    numbers = pd.to_numeric(contrast.levels, errors="coerce").astype(float)
+    is_trait = contrast.kind == "slope" and not np.isnan(numbers).any()
+    columns = {
+        "contrast": contrast.name,
+        "sample": contrast.samples,
+        "group": np.where(is_case, "case", "reference"),
+        "label": np.array(contrast.labels)[is_case.astype(int)],
+        "kind": contrast.kind,
+        "level": contrast.levels,
+        "value": numbers if is_trait else contrast.column,
+    }
+    return pd.DataFrame(columns)[contrast.sides != 0]
+
+
+def _composition(contrast: Contrast, found: Proportions, subjects: np.ndarray) -> pd.DataFrame:
+    fractions = found.fractions / found.fractions.mean() if found.relative else found.fractions
+    shares = fractions.loc[list(contrast.samples)].to_numpy(float)
+    tests = composition_tests(shares, contrast.column, contrast.kind == "groups", subjects)
+    return pd.DataFrame({"contrast": contrast.name, "cell_type": fractions.columns, **tests})

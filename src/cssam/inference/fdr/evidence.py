@@ -1,5 +1,6 @@
 """Whether a list as a whole stands out, alone and among all the lists that were searched."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,32 +20,34 @@ class Evidence(NamedTuple):
     p_study_wide: float
 
 
-def list_evidence(experiment: Experiment, tally: Tally) -> dict[tuple[str, int, str], Evidence]:
+def list_evidence(
+    experiment: Experiment, tallies: Sequence[Tally]
+) -> dict[tuple[str, int, str], Evidence]:
     """By test, list number and direction. The study-wide value is Westfall and Young's."""
     p_values: dict[tuple[str, int, str], float] = {}
-    least_by_test, levels = [], []
-    for trial in experiment.trials:
+    least_by_test, levels, any_weight = [], [], np.zeros(experiment.size, np.int64)
+    for trial, tally in zip(experiment.trials, tallies, strict=True):
         if not trial.test.relabelled:
             continue
-        ran = ~np.isnan(tally.scores[:, trial.lists.start, 0])
-        weights = tally.weights[ran]
-        least = np.full(len(weights), np.inf)
+        ran = tally.weights > 0
+        weights, least = tally.weights[ran], np.full(np.count_nonzero(ran), np.inf)
+        any_weight[ran] = weights
         for row, gene_list in enumerate(trial.test.lists):
-            scores = tally.scores[ran, trial.lists.start + row]
+            scores = tally.scores[ran, row]
             for direction in DIRECTIONS if gene_list.two_sided else ["both"]:
                 sides = DIRECTIONS[direction]
                 observed = trial.observed_scores[row, sides].sum()
                 null = scores[:, sides].sum(axis=1)
                 shares = _shares_as_high(np.append(null, observed), np.append(weights, 0))
                 p_values[trial.name, row, direction] = shares[-1]
-                if trial.test.thinning > 1 and not experiment.exhaustive:
-                    shares[shares == shares.min()] *= _lead_of_the_highest(null[weights > 0])
+                if trial.thinned:
+                    shares[shares == shares.min()] *= _lead_of_the_highest(null)
                 levels.append(shares[-1])
                 np.minimum(least, shares[:-1], out=least)
         spread = np.full(len(ran), np.nan)
         spread[ran] = least
         least_by_test.append(spread)
-    study_wide = _least_p_shares(least_by_test, tally.weights, np.array(levels))
+    study_wide = _least_p_shares(least_by_test, any_weight, np.array(levels))
     return {
         key: Evidence(p, max(p, adjusted))
         for (key, p), adjusted in zip(p_values.items(), study_wide, strict=True)

@@ -3,16 +3,15 @@
 import numpy as np
 from scipy.special import stdtrit
 
-from cssam.inference.permute.experiment import Trial, batch_numbers
-from cssam.inference.permute.tally import BATCHES, Tally
+from cssam.inference.permute.experiment import Trial
+from cssam.inference.permute.tally import BATCHES, COUNTS, Tally, batch_numbers
 from cssam.methods.gene_test import Fdr
 
 
 def false_discovery_rates(trial: Trial, tally: Tally, exact: bool) -> tuple[Fdr, Fdr, Fdr]:
     """The estimate, and the low and high ends of its 95% interval."""
-    ran = ~np.isnan(tally.scores[:, trial.lists.start, 0])
-    weights = np.bincount(batch_numbers(np.flatnonzero(ran)), tally.weights[ran], BATCHES)
-    counts = tally.counts[weights > 0, trial.slots]
+    weights = np.bincount(batch_numbers(np.arange(len(tally.weights))), tally.weights, BATCHES)
+    counts = tally.sums[COUNTS][weights > 0]
     weights = weights[weights > 0]
     rates = np.full((3, len(Fdr._fields), *trial.observed.shape), np.nan)
     for row, (gene_list, observed) in enumerate(zip(trial.test.lists, trial.observed, strict=True)):

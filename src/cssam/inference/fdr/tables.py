@@ -1,85 +1,83 @@
 """Lay out the result tables."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from cssam.core.lists import FDR_LEVELS
+from cssam.core.notes import Note
 from cssam.core.result import Result
-from cssam.inference.design.study import Design
+from cssam.inference.design.build import Design
 from cssam.inference.fdr.cautions import relabelling_notes
 from cssam.inference.fdr.evidence import Evidence, list_evidence
 from cssam.inference.fdr.rates import false_discovery_rates
 from cssam.inference.permute.experiment import Experiment, Trial
 from cssam.inference.permute.tally import Tally
-from cssam.methods.comparison import Comparison
-from cssam.methods.composition import difference_errors, welch_tests
 from cssam.methods.gene_test import Fdr
 
-FDR_LEVELS = (0.05, 0.15, 0.3)
-
 _CURVE_POINTS = 150
-_COMPOSITION = ["contrast", "cell_type", "reference", "case", "statistic", "p"]
 _PRECISION = ["contrast", "cell_type", "mean_proportion", "standard_error", "inflation"]
 
 
-def build_result(
-    design: Design, experiments: Sequence[Experiment], tallies: Sequence[Tally]
-) -> Result:
-    genes, summary, curves, notes = [], [], [], list(design.notes)
-    for experiment, tally in zip(experiments, tallies, strict=True):
-        comparison = experiment.comparison
-        evidence = list_evidence(experiment, tally)
-        notes += relabelling_notes(experiment, tally)
-        features = pd.Index(comparison.features, dtype="str")
-        identities = pd.DataFrame(
-            {"feature": features, "symbol": design.symbols.reindex(features).fillna("").array}
-        )
-        for trial in experiment.trials:
-            notes += [f"{comparison.name}: {note}" for note in trial.test.notes]
+@dataclass(frozen=True)
+class Prepared:
+    """An experiment, with what the tables need of the data that it was made from."""
+
+    experiment: Experiment
+    symbols: pd.Series
+    """By tested feature."""
+    precision: list[tuple[Any, ...]]
+    notes: tuple[Note, ...]
+
+
+def build_result(design: Design, finished: Iterator[tuple[Prepared, Sequence[Tally]]]) -> Result:
+    genes, summary, curves, precision, notes = [], [], [], [], list(design.notes)
+    contrasts = len(design.contrasts)
+    for prepared, tallies in finished:
+        experiment, layout = prepared.experiment, prepared.experiment.layout
+        evidence = list_evidence(experiment, tallies)
+        own = [*prepared.notes, *(note for each in experiment.trials for note in each.test.notes)]
+        notes += [note.about(layout.name) for note in own] if contrasts > 1 else own
+        notes += relabelling_notes(experiment, tallies)
+        precision += prepared.precision
+        for trial, tally in zip(experiment.trials, tallies, strict=True):
             measured = false_discovery_rates(trial, tally, experiment.exhaustive)
             refined = [trial.test.refine(rates) for rates in measured]
-            genes.append(_gene_rows(comparison, trial, identities, *refined[0]))
-            permutations = np.count_nonzero(~np.isnan(tally.scores[:, trial.lists.start, 0]))
+            genes += _gene_rows(layout.name, trial, prepared.symbols, *refined[0])
+            sizes = {
+                "features": len(prepared.symbols),
+                "permutations": np.count_nonzero(tally.weights) * trial.test.relabelled,
+                "proportions": design.proportions,
+                "family": str(layout.family),
+            }
             for row, direction, rates in _ranked_rates(trial, [each for each, _ in refined]):
                 names = {
-                    "contrast": comparison.name,
+                    "contrast": layout.name,
                     "test": trial.name,
                     "cell_type": trial.test.lists[row].cell_type,
                     "direction": direction,
                 }
                 p = evidence.get((trial.name, row, direction), Evidence(np.nan, np.nan))
-                sizes = {
-                    "features": len(features),
-                    "permutations": permutations if trial.test.relabelled else 0,
-                }
-                summary.append(names | _summarize(rates, p, len(experiments)) | sizes)
+                summary.append(names | _summarize(rates, p, contrasts) | sizes)
                 curves.append(pd.DataFrame(names | _curve(rates)))
-
-    def marked(table: pd.DataFrame) -> pd.DataFrame:
-        return table.assign(proportions=design.proportions)
-
-    comparisons = [experiment.comparison for experiment in experiments]
     return Result(
-        genes=marked(pd.concat(genes, ignore_index=True)),
-        summary=marked(pd.DataFrame(summary)),
-        composition=marked(_stack([_composition(each) for each in comparisons], _COMPOSITION)),
+        genes=pd.concat(genes, ignore_index=True).assign(proportions=design.proportions),
+        summary=pd.DataFrame(summary),
+        composition=design.composition.assign(proportions=design.proportions),
         curves=pd.concat(curves, ignore_index=True),
-        precision=_stack([_precision(experiment) for experiment in experiments], _PRECISION),
+        precision=pd.DataFrame(precision, columns=_PRECISION),
         groups=design.groups,
-        notes=tuple(notes),
+        notes=tuple(dict.fromkeys(notes)),
     )
 
 
 def _gene_rows(
-    comparison: Comparison,
-    trial: Trial,
-    identities: pd.DataFrame,
-    fdr: Fdr,
-    added: dict[str, np.ndarray],
-) -> pd.DataFrame:
-    described = dict(trial.test.describe(comparison.is_case))
+    contrast: str, trial: Trial, symbols: pd.Series, fdr: Fdr, added: dict[str, np.ndarray]
+) -> Iterator[pd.DataFrame]:
+    described = dict(trial.test.describe())
     columns = {
         "reference": described.pop("reference"),
         "case": described.pop("case"),
@@ -90,21 +88,12 @@ def _gene_rows(
         **described,
         **added,
     }
-    parts = [
-        pd.DataFrame(
-            {
-                "contrast": comparison.name,
-                "test": trial.name,
-                "cell_type": gene_list.cell_type,
-                **identities,
-                **{name: _column(values[row]) for name, values in columns.items()},
-            },
-            copy=False,
-        )
-        for row, gene_list in enumerate(trial.test.lists)
-        if gene_list.in_gene_table
-    ]
-    return pd.concat(parts, ignore_index=True)
+    for row, gene_list in enumerate(trial.test.lists):
+        if gene_list.in_gene_table:
+            names = {"contrast": contrast, "test": trial.name, "cell_type": gene_list.cell_type}
+            identities = {"feature": symbols.index.array, "symbol": symbols.array}
+            values = {name: _column(lists[row]) for name, lists in columns.items()}
+            yield pd.DataFrame(names | identities | values, copy=False)
 
 
 def _column(values: np.ndarray) -> Any:
@@ -147,26 +136,3 @@ def _curve(rates: np.ndarray) -> dict[str, np.ndarray]:
     lengths = lengths[lengths <= longest]
     estimate, low, high = rates[:, lengths - 1]
     return {"genes": lengths, "fdr": estimate, "fdr_low": low, "fdr_high": high}
-
-
-def _composition(comparison: Comparison) -> pd.DataFrame:
-    tests = welch_tests(comparison.proportions, comparison.is_case)
-    return pd.DataFrame({"contrast": comparison.name, "cell_type": comparison.cell_types, **tests})
-
-
-def _precision(experiment: Experiment) -> pd.DataFrame:
-    if not any(trial.test.needs_proportions for trial in experiment.trials):
-        return pd.DataFrame()
-    comparison = experiment.comparison
-    errors, whole_tissue = (
-        difference_errors(comparison.expression, proportions, comparison.is_case)
-        for proportions in (comparison.proportions, np.ones((len(comparison.samples), 1)))
-    )
-    columns = comparison.proportions.mean(axis=0), errors, errors / whole_tissue
-    values = comparison.name, comparison.cell_types, *columns
-    return pd.DataFrame(dict(zip(_PRECISION, values, strict=True)))
-
-
-def _stack(tables: list[pd.DataFrame], columns: list[str]) -> pd.DataFrame:
-    filled = [table for table in tables if len(table)]
-    return pd.concat(filled, ignore_index=True) if filled else pd.DataFrame(columns=columns)

@@ -15,7 +15,7 @@ def expected_seconds(plans: Sequence[Plan], capacity: Capacity) -> float:
     free_at = [0.0] * capacity.slots
     for plan in plans:
         for shard in plan.waiting:
-            seconds = capacity.start_seconds + shard.size * plan.work.seconds_per_labelling
+            seconds = capacity.start_seconds + plan.work.seconds(shard)
             heapq.heapreplace(free_at, free_at[0] + seconds)
     return max(free_at)
 

@@ -3,101 +3,115 @@
 import hashlib
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from decimal import Decimal
 
 import numpy as np
 
 from cssam.core.errors import InputError
-from cssam.inference.permute.matching import case_log_odds
-from cssam.inference.permute.samplers import (
-    BLOCK,
-    ExhaustiveSampler,
-    LabellingSpace,
-    RandomSampler,
-    Sampler,
-    count_labellings,
-)
-from cssam.inference.permute.tally import BATCHES, Tally
+from cssam.inference.permute.cost import core_time
+from cssam.inference.permute.samplers import Labellings, Relabelling
+from cssam.inference.permute.schedule import ALWAYS_SEEN, CHUNK, sees_chunk
+from cssam.inference.permute.tally import BATCHES, COUNTS, Summary, Tally, batch_numbers
 from cssam.inference.permute.thresholds import Thresholds
-from cssam.methods.comparison import Comparison
+from cssam.methods.comparison import Comparison, Layout
 from cssam.methods.gene_test import GeneTest
-from cssam.methods.group_fits import Composition
-from cssam.methods.registry import TESTS
+from cssam.methods.registry import load_test
 
 MOST_LABELLINGS = 100_000_000
 
-_UNTHINNED_BLOCKS = 3
 _PILOT_LABELLINGS = 10
 # Labellings go to a test in groups of about this many values, and share one pass over the data.
 _VALUES_PER_CALL = 600_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Trial:
-    """A test, what it observed, and its part of a tally."""
+    """A test, what it observed, and what is added up of its null."""
 
     name: str
     test: GeneTest
     observed: np.ndarray
     observed_scores: np.ndarray
     thresholds: Thresholds
-    slots: slice
-    lists: slice
+    size: int
+    thinned: bool
+    digest: str
+    """Of all that its tally depends on, but the code and the number of labellings."""
+    summaries: dict[str, Summary] = field(default_factory=dict)
+
+    def empty_sums(self) -> dict[str, np.ndarray]:
+        counts = np.zeros((BATCHES, self.thresholds.slots), np.int64)
+        return {COUNTS: counts} | {name: each.empty() for name, each in self.summaries.items()}
+
+    def add(
+        self,
+        statistics: np.ndarray,
+        weights: np.ndarray,
+        numbers: np.ndarray,
+        sums: Mapping[str, np.ndarray],
+    ) -> np.ndarray:
+        """Add labellings to `sums`, and return their scores."""
+        for name, summary in self.summaries.items():
+            summary.add(statistics, weights, numbers, sums[name])
+        return self.thresholds.count(statistics, weights, batch_numbers(numbers), sums[COUNTS])
 
 
 class Experiment:
     def __init__(
-        self, comparison: Comparison, relabel: str, permutations: int | str, seed: int
+        self,
+        comparison: Comparison,
+        relabelling: Relabelling,
+        names: Sequence[str],
+        permutations: int | str,
+        seed: int,
     ) -> None:
-        self.comparison, self.relabel = comparison, relabel
-        is_case, blocks = comparison.is_case, comparison.blocks
-        log_odds = case_log_odds(comparison) if relabel == "matched" else np.zeros(len(is_case))
-        self.space = LabellingSpace(is_case, blocks, log_odds)
-        self.random = RandomSampler(self.space, seed)
-        deconvolves = any(TESTS[name].needs_proportions for name in comparison.tests)
-        self._composition = Composition(comparison.proportions) if deconvolves else None
-        self._per_call = min(max(_VALUES_PER_CALL // len(comparison.features), 1), BLOCK // BATCHES)
-        self.trials = self._prepare_trials()
-        possible = count_labellings(is_case, blocks)
+        self.layout = Layout(
+            **{each.name: getattr(comparison, each.name) for each in fields(Layout)}
+        )
+        self.features, self.relabelling = comparison.features, relabelling
+        self._per_call = min(max(_VALUES_PER_CALL // len(self.features), 1), CHUNK // BATCHES)
+        tests = {name: load_test(name)(comparison) for name in names}
+        possible = relabelling.space.count
         self.size = possible if permutations == "all" else int(permutations)
         # Where enumerating costs no test more than drawing would, the result needs no seed.
-        thinned = any(trial.test.thinning > 1 for trial in self.trials)
-        drawn = min(self.size, _UNTHINNED_BLOCKS * BLOCK) if thinned else self.size
+        costly = any(test.costly for test in tests.values())
+        drawn = min(self.size, ALWAYS_SEEN) if costly else self.size
         self.exhaustive = permutations == "all" or possible <= drawn
-        self._sampler: Sampler = self.random
-        if self.exhaustive:
-            self._sampler, self.size = ExhaustiveSampler(self.space, blocks), possible
-        if not any(trial.test.relabelled for trial in self.trials):
-            self.size = 1
-        self.key = _digest(comparison, relabel, "all" if self.exhaustive else seed)
+        self.size, self._seed = (possible, None) if self.exhaustive else (self.size, seed)
+        digest = _digest(comparison, relabelling.matched, self._seed)
+        precision = comparison.expression.dtype.type
+        self.trials = [self._prepare(name, test, precision, digest) for name, test in tests.items()]
+        self.size = max(trial.size for trial in self.trials)
+        if self.size > MOST_LABELLINGS:
+            count = f"{self.size:,}" if self.size < 10**15 else f"{Decimal(self.size):.1e}"
+            seconds = Decimal(sum(map(self.seconds_per_labelling, self.trials)))
+            raise InputError(
+                f"{comparison.name} has {count} relabellings to run, which would take about "
+                f"{core_time(self.size * seconds)}. The limit is {MOST_LABELLINGS:,}. "
+                "Set `permutations` to a number such as 100000."
+            )
 
-    def _prepare_trials(self) -> list[Trial]:
-        pilot = self._pilot(_PILOT_LABELLINGS)
-        trials, slots, lists = [], 0, 0
-        for name in self.comparison.tests:
-            test = TESTS[name](self.comparison)
-            observed = test.statistics(self.comparison.is_case[None], np.float64)[0]
-            null = np.concatenate([test.statistics(row[None], np.float32) for row in pilot])
-            thresholds = Thresholds(observed, null)
-            spare, none = np.zeros((1, thresholds.slots), np.int64), np.zeros(1, np.int64)
-            scores = thresholds.count(observed[None], none, none, spare)[0]
-            own = slice(slots, slots + thresholds.slots), slice(lists, lists + len(observed))
-            trials.append(Trial(name, test, observed, scores, thresholds, *own))
-            slots, lists = own[0].stop, own[1].stop
-        return trials
+    def _prepare(
+        self, name: str, test: GeneTest, precision: type[np.floating], digest: str
+    ) -> Trial:
+        observed = np.array(test.statistics(self.layout.contrast[None], precision)[0], float)
+        pilot = self._pilot(test, min(_PILOT_LABELLINGS, 2 * self._per_call))
+        null = np.concatenate([test.statistics(row[None], np.float32) for row in pilot])
+        thresholds = Thresholds(observed, null)
+        spare, none = np.zeros((1, thresholds.slots), np.int64), np.zeros(1, np.int64)
+        scores = thresholds.count(observed[None], none, none, spare)[0]
+        # A test's own settings and inputs show in what it observed.
+        own = hashlib.sha256(f"{digest} {name}".encode() + observed.astype(np.float32).tobytes())
+        size, thinned = self.size if test.relabelled else 1, test.costly and not self.exhaustive
+        return Trial(name, test, observed, scores, thresholds, size, thinned, own.hexdigest())
 
-    def _pilot(self, count: int) -> np.ndarray:
-        """Typical labellings. Their own seed keeps the slots the same in every run."""
-        drawn = RandomSampler(self.space, 0).block(1).is_case
-        return np.vstack([drawn[self._can_fit(drawn)], self.comparison.is_case])[:count]
-
-    def _can_fit(self, labellings: np.ndarray) -> np.ndarray:
-        if self._composition is None:
-            return np.ones(len(labellings), dtype=bool)
-        return self._composition.factorize(labellings)[2]
+    def _pilot(self, test: GeneTest, count: int) -> np.ndarray:
+        """Typical labellings, which keep the slots the same in every run."""
+        typical = self.layout.typical
+        return np.vstack([typical[test.can_fit(typical)], self.layout.contrast])[:count]
 
     def tally(
         self,
@@ -105,98 +119,93 @@ class Experiment:
         stop: int,
         threads: int = 1,
         progress: Callable[[int], object] | None = None,
-    ) -> Tally:
-        """Run labellings `start` to `stop`. `progress` is told how many more are done."""
-        if self.size > MOST_LABELLINGS:
-            raise InputError(
-                f"{self.comparison.name}: {Decimal(self.size):.3g} relabellings are past the limit "
-                f"of {MOST_LABELLINGS:,}. Set permutations to a number, such as 100000."
-            )
-        weights = np.zeros(stop - start, np.int64)
-        scores = np.full((stop - start, self.trials[-1].lists.stop, 2), np.nan, np.float32)
-        numbers = iter(range(start // BLOCK, -(-stop // BLOCK)))
-        stopped = threading.Event()
+        trials: Sequence[Trial] | None = None,
+    ) -> list[Tally]:
+        """Each trial's labellings `start` to `stop`. `progress` is told how many more are done."""
+        chosen = self.trials if trials is None else trials
+        lengths = [max(min(stop, trial.size) - start, 0) for trial in chosen]
+        weights = [np.zeros(length, np.int64) for length in lengths]
+        scores = [
+            np.zeros((length, len(trial.observed), 2), np.float32)
+            for trial, length in zip(chosen, lengths, strict=True)
+        ]
+        stop = start + max(lengths, default=0)
+        chunks, stopped = iter(range(start // CHUNK, -(-stop // CHUNK))), threading.Event()
 
-        def work() -> np.ndarray:
-            counts = [np.zeros((BATCHES, each.thresholds.slots), np.int64) for each in self.trials]
-            while not stopped.is_set() and (number := next(numbers, None)) is not None:
-                first, last = max(start, number * BLOCK), min(stop, (number + 1) * BLOCK)
-                own = slice(first - start, last - start)
-                self._run_block(number, first % BLOCK, counts, weights[own], scores[own])
+        def work() -> list[Tally]:
+            # The threads share the arrays that have a row per labelling.
+            tallies = list(map(Tally, weights, scores, (trial.empty_sums() for trial in chosen)))
+            while not stopped.is_set() and (chunk := next(chunks, None)) is not None:
+                numbers = np.arange(max(start, chunk * CHUNK), min(stop, (chunk + 1) * CHUNK))
+                self._run(chunk, numbers, start, dict(zip(chosen, tallies, strict=True)))
                 if progress:
-                    progress(last - first)
-            return np.hstack(counts)
+                    progress(len(numbers))
+            return tallies
 
         with ThreadPoolExecutor(threads) as pool:
             try:
-                workers = [pool.submit(work) for _ in range(threads)]
-                return Tally(np.sum([each.result() for each in workers], axis=0), weights, scores)
+                first, *others = [
+                    each.result() for each in [pool.submit(work) for _ in range(threads)]
+                ]
             finally:
                 stopped.set()
+        for tallies in others:
+            for total, part in zip(first, tallies, strict=True):
+                for name, array in part.sums.items():
+                    total.sums[name] += array
+        return first
 
-    def _run_block(
-        self,
-        number: int,
-        offset: int,
-        counts: list[np.ndarray],
-        weights: np.ndarray,
-        scores: np.ndarray,
+    def _chunk(self, chunk: int) -> Labellings:
+        if self._seed is None:
+            return self.relabelling.enumerated(chunk)
+        return self.relabelling.drawn(self._seed, chunk)
+
+    def _run(
+        self, chunk: int, numbers: np.ndarray, start: int, tallies: Mapping[Trial, Tally]
     ) -> None:
-        block = self._sampler.block(number)
-        labellings = block.is_case[offset : offset + len(weights)]
-        # Leaving out what cannot be fitted is fair, as the observed labelling passed that rule too.
-        weights[:] = block.weights[offset : offset + len(weights)] * self._can_fit(labellings)
-        batches = batch_numbers(offset + np.arange(len(weights)))
-        running = [
-            (trial, own)
-            for trial, own in zip(self.trials, counts, strict=True)
-            if self.exhaustive or number < _UNTHINNED_BLOCKS or number % trial.test.thinning == 0
-        ]
-        is_observed = (labellings == self.comparison.is_case).all(axis=1)
-        for rows in np.flatnonzero(is_observed)[:, None]:
-            for trial, own in running:
-                scores[rows, trial.lists] = trial.thresholds.count(
-                    trial.observed[None], weights[rows], batches[rows], own
+        running = [trial for trial in tallies if sees_chunk(chunk, trial.thinned)]
+        if not running:
+            return
+        values, weights, is_observed = (each[numbers % CHUNK] for each in self._chunk(chunk))
+        waiting = {}
+        for trial in running:
+            tally, seen = tallies[trial], numbers < trial.size
+            for row in np.flatnonzero(seen & is_observed)[:, None]:
+                tally.scores[numbers[row] - start] = trial.add(
+                    trial.observed[None], weights[row], numbers[row], tally.sums
                 )
-        others = np.flatnonzero((weights > 0) & ~is_observed)
-        for first in range(0, len(others), self._per_call):
-            rows = others[first : first + self._per_call]
-            chosen, placing = labellings[rows], (weights[rows], batches[rows])
-            for trial, own in running:
-                statistics = trial.test.statistics(chosen, np.float32)
-                scores[rows, trial.lists] = trial.thresholds.count(statistics, *placing, own)
+            # Leaving out what cannot be fitted is fair, as the observed labelling passed that rule.
+            seen &= trial.test.can_fit(values) | is_observed
+            tally.weights[numbers[seen] - start] = weights[seen]
+            waiting[trial] = np.flatnonzero(seen & ~is_observed)
+        # The tests take turns at each group of labellings, so that they can share its fit.
+        for first in range(0, len(numbers), self._per_call):
+            for trial, rows in waiting.items():
+                if len(rows := rows[first : first + self._per_call]):
+                    statistics, tally = (
+                        trial.test.statistics(values[rows], np.float32),
+                        tallies[trial],
+                    )
+                    tally.scores[numbers[rows] - start] = trial.add(
+                        statistics, weights[rows], numbers[rows], tally.sums
+                    )
 
-    def seconds_per_labelling(self) -> float:
+    def seconds_per_labelling(self, trial: Trial) -> float:
         """CPU time, from a short probe."""
-        seconds = np.zeros((3, len(self.trials)))
-        for repeat in range(len(seconds)):
-            pilot = self._pilot(self._per_call + repeat)
-            for column, trial in enumerate(self.trials):
-                labellings = pilot[-max(self._per_call // trial.test.thinning, 1) :]
-                counts = np.zeros((1, trial.thresholds.slots), np.int64)
-                none = np.zeros(len(labellings), np.int64)
-                began = time.thread_time()
-                statistics = trial.test.statistics(labellings, np.float32)
-                trial.thresholds.count(statistics, none, none, counts)
-                share = 1 if self.exhaustive else 1 / trial.test.thinning
-                seconds[repeat, column] = (time.thread_time() - began) * share / len(labellings)
-        return float(seconds.min(axis=0).sum())
-
-
-def batch_numbers(labelling_numbers: np.ndarray) -> np.ndarray:
-    return labelling_numbers % BLOCK // (BLOCK // BATCHES)
+        pilot, sums = self._pilot(trial.test, CHUNK), trial.empty_sums()
+        count, seconds = 1 if trial.test.costly else self._per_call, []
+        for repeat in range(2):
+            labellings = np.roll(pilot, -repeat, axis=0)[:count]
+            none, began = np.zeros(len(labellings), np.int64), time.thread_time()
+            trial.add(trial.test.statistics(labellings, np.float32), none, none, sums)
+            seconds.append((time.thread_time() - began) / len(labellings))
+        return max(min(seconds), 1e-7)
 
 
 def _digest(comparison: Comparison, *settings: object) -> str:
-    digest = hashlib.sha256(repr(settings).encode())
-    for field in fields(comparison):
-        value = getattr(comparison, field.name)
-        if isinstance(value, np.ndarray) and value.dtype != object:
-            digest.update(repr(value.shape).encode())
-            digest.update(np.ascontiguousarray(value).tobytes())
-        else:
-            with np.printoptions(threshold=2**62, floatmode="unique"):
-                digest.update(
-                    repr(value.tolist() if isinstance(value, np.ndarray) else value).encode()
-                )
+    digest = hashlib.sha256(
+        repr((settings, comparison.published, comparison.expression.shape)).encode()
+    )
+    for array in (comparison.expression, comparison.known, comparison.subjects, comparison.typical):
+        digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()

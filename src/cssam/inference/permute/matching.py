@@ -1,36 +1,45 @@
-"""Matched relabelling: how likely each sample is to be a case, given all but its expression."""
+"""Matched relabelling: what proportions and covariates tell of each unit's label or value."""
 
 import numpy as np
 
-from cssam.methods.comparison import Comparison
+from cssam.inference.permute.exchange import Exchange
 
 RIDGE_PENALTY = 1.0
 
 
-def case_log_odds(comparison: Comparison) -> np.ndarray:
-    """From a ridge logistic fit of the label on the standardised proportions and covariates."""
-    predictors = np.hstack([comparison.proportions, comparison.covariates])
-    blocks = np.unique(comparison.blocks, return_inverse=True)[1]
-    membership = blocks[:, None] == np.arange(blocks.max() + 1)
-    sizes = membership.sum(axis=0)
-    case_shares = (comparison.is_case @ membership.astype(float) / sizes)[blocks]
+def case_log_odds(is_case: np.ndarray, conditions: np.ndarray, exchange: Exchange) -> np.ndarray:
+    """From a ridge logistic fit of the units' labels on their standardised conditions."""
+    strata = exchange.strata
+    sizes = np.bincount(strata)
+    case_shares = (np.bincount(strata, is_case) / sizes)[strata]
     moves = (case_shares > 0) & (case_shares < 1)
-    # Labels move within blocks, so only differences within a block bear on them.
-    within = (predictors - (membership.T @ predictors / sizes[:, None])[blocks])[moves]
-    log_odds = np.zeros(len(blocks))
+    log_odds = np.zeros(len(strata))
     if not moves.any():
         return log_odds
-    spreads = within.std(axis=0)
-    varies = spreads > 1e-9 * np.abs(predictors).max(axis=0)
-    within = within[:, varies] / spreads[varies]
-    is_case, shares, own_sizes = comparison.is_case[moves], case_shares[moves], sizes[blocks][moves]
+    within = _standardised(conditions, exchange, moves)
+    is_case, shares, own_sizes = is_case[moves], case_shares[moves], sizes[strata][moves]
     log_odds[moves] = within @ _ridge_logistic(within, is_case, np.log(shares / (1 - shares)))
     if len(sizes) > 1:
-        # A fit within blocks of m overstates the odds by about m / (m - 1): twofold for pairs.
+        # A fit within subjects of m samples overstates the odds by m / (m - 1): twofold for pairs.
         deflation = 1 - 1 / own_sizes
         variances = shares * (1 - shares) / deflation
         log_odds[moves] *= deflation * _imbalance_beyond_chance(within, is_case, variances)
     return log_odds
+
+
+def explained_part(values: np.ndarray, conditions: np.ndarray, exchange: Exchange) -> np.ndarray:
+    """From a ridge regression of the units' values on their standardised conditions."""
+    within = _standardised(conditions, exchange, np.ones(len(values), dtype=bool))
+    gram = within.T @ within + RIDGE_PENALTY * np.eye(within.shape[1])
+    return within @ np.linalg.solve(gram, within.T @ values)
+
+
+def _standardised(conditions: np.ndarray, exchange: Exchange, units: np.ndarray) -> np.ndarray:
+    """Units move within strata, so only differences within a stratum bear on them."""
+    within = exchange.within_strata(exchange.unit_means(conditions))[units]
+    spreads = within.std(axis=0)
+    varies = spreads > 1e-9 * np.abs(conditions).max(axis=0)
+    return within[:, varies] / spreads[varies]
 
 
 def _imbalance_beyond_chance(
@@ -38,7 +47,7 @@ def _imbalance_beyond_chance(
 ) -> float:
     """How much of the fitted odds to keep, for relabellings as imbalanced as the observed one.
 
-    Each draw adds its own chance imbalance to the fitted one. Blocks leave so few degrees of
+    Each draw adds its own chance imbalance to the fitted one. Subjects leave so few degrees of
     freedom that this excess would narrow the null.
     """
     spreads = np.sqrt(variances)

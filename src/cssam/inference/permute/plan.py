@@ -5,40 +5,36 @@ The workflow plans as it starts, when it knows how many jobs can run, so this im
 
 import json
 import re
-from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
+from cssam.inference.permute.schedule import CHUNK, count_seen
+
+KEY_LENGTH = 12
 SHARD_NAME = re.compile(r"(0|[1-9]\d*)-([1-9]\d*)\.npz")
 
 # A shard holds every labelling's scores, and a copy as it writes them.
 MOST_SCORE_BYTES = 50_000_000
 
 
-@dataclass(frozen=True)
-class Work:
-    """One contrast's labellings, and what each costs."""
-
-    contrast: str
-    key: str
-    """A digest of the code, inputs and settings. Shards with one key are interchangeable."""
-    size: int
-    block: int
-    seconds_per_labelling: float
-    bytes_per_labelling: int
-
-
 class Shard(NamedTuple):
     key: str
+    """The keys of the tests that it holds, end to end."""
     start: int
     stop: int
 
     @classmethod
-    def named(cls, wildcards: Mapping[str, str]) -> "Shard":
+    def named(cls, wildcards: Mapping[str, str]) -> Self:
         return cls(wildcards["key"], int(wildcards["start"]), int(wildcards["stop"]))
+
+    @classmethod
+    def at(cls, path: Path) -> Self | None:
+        name = SHARD_NAME.fullmatch(path.name)
+        return cls(path.parent.name, int(name[1]), int(name[2])) if name else None
 
     @property
     def size(self) -> int:
@@ -47,6 +43,52 @@ class Shard(NamedTuple):
     @property
     def name(self) -> str:
         return f"{self.key}/{self.start}-{self.stop}.npz"
+
+    def holds(self, key: str) -> bool:
+        return self.key.find(key) % KEY_LENGTH == 0
+
+
+@dataclass(frozen=True)
+class Part:
+    """One test's labellings, and what each costs."""
+
+    key: str
+    """A digest of the code, inputs and settings. Tallies with one key are interchangeable."""
+    experiment: int
+    """The number of the prepared file that holds the test."""
+    size: int
+    thinned: bool
+    seconds_per_labelling: float
+    bytes_per_labelling: int
+    megabytes: float
+    """What a job needs to run it."""
+    rows: int = 0
+    """Its lists x features, which the merge lays out."""
+
+    def seen(self, start: int, stop: int) -> int:
+        first, last = (count_seen(min(end, self.size), self.thinned) for end in (start, stop))
+        return last - first
+
+
+@dataclass(frozen=True)
+class Work:
+    """One contrast's tests."""
+
+    contrast: str
+    parts: tuple[Part, ...]
+
+    @property
+    def size(self) -> int:
+        return max(part.size for part in self.parts)
+
+    def parts_of(self, shard: Shard) -> list[Part]:
+        return [part for part in self.parts if shard.holds(part.key)]
+
+    def seconds(self, shard: Shard) -> float:
+        return sum(
+            part.seen(shard.start, shard.stop) * part.seconds_per_labelling
+            for part in self.parts_of(shard)
+        )
 
 
 @dataclass(frozen=True)
@@ -63,7 +105,7 @@ class Capacity:
 
     def shard_count(self, seconds: float) -> int:
         """Whole rounds of shards, long enough to be worth starting and short enough to lose."""
-        shortest, longest = (60, 1800) if self.on_cluster else (3, 600)
+        shortest, longest = (60, 1800) if self.on_cluster else (1.5, 600)
         rounds = int(seconds / (self.slots * longest)) + 1
         worthwhile = int(seconds / shortest)
         # Nobody knows how many nodes will be free, and an even count suits more numbers of them.
@@ -83,7 +125,7 @@ class Plan:
     @property
     def seconds(self) -> float:
         """The CPU time still to spend."""
-        return sum(shard.size for shard in self.waiting) * self.work.seconds_per_labelling
+        return sum(map(self.work.seconds, self.waiting))
 
 
 def write_works(path: Path, works: Sequence[Work]) -> None:
@@ -91,43 +133,48 @@ def write_works(path: Path, works: Sequence[Work]) -> None:
 
 
 def read_works(path: Path) -> list[Work]:
-    return [Work(**fields) for fields in json.loads(path.read_text())]
+    return [
+        Work(work["contrast"], tuple(Part(**part) for part in work["parts"]))
+        for work in json.loads(path.read_text())
+    ]
 
 
 def plan_shards(
     works: Sequence[Work], folder: Path, capacity: Capacity, count: int | None = None
 ) -> list[Plan]:
     """Keep the shards in `folder`, and plan the rest. `count` is the shards in a whole contrast."""
-    finished = [_best_cover(_stored_shards(folder, work)) for work in works]
-    gaps = [list(_gaps(work, shards)) for work, shards in zip(works, finished, strict=True)]
-    seconds = sum(
-        gap.size * work.seconds_per_labelling
-        for work, own in zip(works, gaps, strict=True)
-        for gap in own
-    )
-    shard_seconds = seconds / capacity.shard_count(seconds)
+    stored = list(filter(None, map(Shard.at, folder.glob("*/*.npz"))))
+    covers = [{part: best_cover(part, work, stored) for part in work.parts} for work in works]
+    gaps = [list(_gaps(work, own)) for work, own in zip(works, covers, strict=True)]
+    seconds = sum(sum(map(work.seconds, own)) for work, own in zip(works, gaps, strict=True))
     plans = []
-    for work, done, own in zip(works, finished, gaps, strict=True):
-        length = work.size / count if count else shard_seconds / work.seconds_per_labelling
+    for work, cover, own in zip(works, covers, gaps, strict=True):
+        whole = work.seconds(Shard("".join(part.key for part in work.parts), 0, work.size))
+        length = whole / count if count else seconds / capacity.shard_count(seconds)
         waiting = (shard for gap in own for shard in _split(gap, length, work))
-        plans.append(Plan(work, done, tuple(waiting)))
+        finished = sorted({shard for shards in cover.values() for shard in shards})
+        plans.append(Plan(work, tuple(finished), tuple(waiting)))
     return plans
 
 
-def _stored_shards(folder: Path, work: Work) -> list[Shard]:
-    names = (SHARD_NAME.fullmatch(path.name) for path in (folder / work.key).glob("*.npz"))
-    shards = (Shard(work.key, int(name[1]), int(name[2])) for name in names if name)
-    return [shard for shard in shards if shard.start < shard.stop <= work.size]
-
-
-def _best_cover(shards: list[Shard]) -> tuple[Shard, ...]:
+def best_cover(part: Part, work: Work, stored: Iterable[Shard]) -> list[Shard]:
     """The disjoint shards that cover most. Runs with other settings leave overlapping ones."""
-    shards = sorted(shards, key=lambda shard: (shard.stop, shard.start))
+    shards = sorted(
+        (
+            shard
+            for shard in stored
+            if shard.holds(part.key) and shard.start < min(shard.stop, part.size)
+            if shard.stop <= work.size
+        ),
+        key=lambda shard: (shard.stop, shard.start, shard.key),
+    )
     stops = [shard.stop for shard in shards]
     before = [bisect_right(stops, shard.start) for shard in shards]
     covered = [0]
     for shard, earlier in zip(shards, before, strict=True):
-        covered.append(max(covered[-1], covered[earlier] + shard.size))
+        covered.append(
+            max(covered[-1], covered[earlier] + min(shard.stop, part.size) - shard.start)
+        )
     chosen, place = [], len(shards)
     while place:
         if covered[place] == covered[place - 1]:
@@ -135,19 +182,39 @@ def _best_cover(shards: list[Shard]) -> tuple[Shard, ...]:
         else:
             chosen.append(shards[place - 1])
             place = before[place - 1]
-    return tuple(reversed(chosen))
+    return chosen[::-1]
 
 
-def _gaps(work: Work, finished: Sequence[Shard]) -> Iterator[Shard]:
-    edges = [0, *(edge for shard in finished for edge in (shard.start, shard.stop)), work.size]
-    for start, stop in zip(edges[::2], edges[1::2], strict=True):
-        if start < stop:
-            yield Shard(work.key, start, stop)
+def _gaps(work: Work, covers: Mapping[Part, Sequence[Shard]]) -> Iterator[Shard]:
+    """Each range that some tests lack, as one shard for all that lack just that range."""
+    lacking: dict[tuple[int, int], str] = {}
+    for part, shards in covers.items():
+        edges = [0, *(edge for shard in shards for edge in (shard.start, shard.stop)), work.size]
+        for start, stop in zip(edges[::2], edges[1::2], strict=True):
+            if start < min(stop, part.size):
+                lacking[start, stop] = lacking.get((start, stop), "") + part.key
+    return (Shard(key, *edges) for edges, key in lacking.items())
 
 
-def _split(gap: Shard, length: float, work: Work) -> list[Shard]:
-    longest = max(MOST_SCORE_BYTES // work.bytes_per_labelling - work.block, 1)
-    pieces = min(max(round(gap.size / length), -(-gap.size // longest)), gap.size)
-    unit = work.block if gap.size >= pieces * work.block else 1
-    cuts = [(gap.start + gap.size * piece // pieces) // unit * unit for piece in range(1, pieces)]
-    return [Shard(gap.key, *edges) for edges in pairwise([gap.start, *cuts, gap.stop])]
+def _split(gap: Shard, seconds: float, work: Work) -> list[Shard]:
+    """Into pieces of about that cost. A costly test makes the first labellings the dearest."""
+    total = work.seconds(gap)
+    pieces = min(max(round(total / seconds), 1), gap.size) if total else 1
+    ends = range(gap.start, gap.stop + 1)
+    cuts = [gap.start]
+    for piece in range(1, pieces):
+        place = bisect_left(
+            ends,
+            total * piece / pieces * (1 - 1e-12),
+            key=lambda end: work.seconds(gap._replace(stop=end)),
+        )
+        cuts.append(min(max(ends[place], cuts[-1] + 1), gap.stop - pieces + piece))
+    bytes_each = sum(part.bytes_per_labelling for part in work.parts_of(gap))
+    longest = max(MOST_SCORE_BYTES // bytes_each, CHUNK)
+    edges = [
+        start + (stop - start) * piece // count
+        for start, stop in pairwise([*cuts, gap.stop])
+        for count in [-((start - stop) // longest)]
+        for piece in range(count)
+    ]
+    return [Shard(gap.key, *pair) for pair in pairwise([*edges, gap.stop])]

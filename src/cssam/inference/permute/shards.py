@@ -1,103 +1,69 @@
-"""The files that pass from job to job: prepared experiments, and the tallies of their shards."""
+"""A shard's file: the tallies of some tests over one range of labellings."""
 
-import hashlib
-import pickle
+import tokenize
 import zipfile
-from collections.abc import Iterator, Sequence
-from decimal import Decimal
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from cssam.core.errors import InputError
-from cssam.core.fingerprint import code_fingerprint
-from cssam.inference.permute.cost import core_time
-from cssam.inference.permute.experiment import MOST_LABELLINGS, Experiment
-from cssam.inference.permute.plan import Shard, Work
-from cssam.inference.permute.samplers import BLOCK
+from cssam.inference.permute.plan import Part, Shard, Work, best_cover
 from cssam.inference.permute.tally import Tally, add_tallies
 from cssam.io.atomic import atomic_path
 
-
-def save_experiment(folder: Path, experiment: Experiment) -> Work:
-    """Store an experiment for its shards, and measure its cost. An endless one is refused."""
-    # The probe also compiles the kernels, so that the shards need not each do so.
-    seconds = max(experiment.seconds_per_labelling(), 1e-7)
-    name, size = experiment.comparison.name, experiment.size
-    if size > MOST_LABELLINGS:
-        count = f"{size:,}" if size < 10**15 else f"{Decimal(size):.1e}"
-        raise InputError(
-            f"{name} has {count} relabellings to run, which would take about "
-            f"{core_time(size * Decimal(seconds))}. The limit is {MOST_LABELLINGS:,}. "
-            "Set `permutations` to a number such as 100000."
-        )
-    key, one = _cache_key(experiment), experiment.tally(0, 1)
-    with atomic_path(folder / f"{key}.pickle") as path, path.open("wb") as file:
-        pickle.dump(experiment, file, pickle.HIGHEST_PROTOCOL)
-    return Work(name, key, size, BLOCK, seconds, one.scores.nbytes + one.weights.nbytes)
+# NumPy parses an array's header as Python before the zip's CRC is checked.
+_DAMAGE = (
+    *(zipfile.BadZipFile, OSError, EOFError, KeyError, RuntimeError),
+    *(ValueError, TypeError, SyntaxError, tokenize.TokenError),
+)
 
 
-def load_experiment(folder: Path, key: str) -> Experiment:
-    with (folder / f"{key}.pickle").open("rb") as file:
-        experiment = pickle.load(file)
-    if _cache_key(experiment) != key:
-        raise InputError("cssam or NumPy has changed since the groups were fitted. Run again.")
-    return experiment
-
-
-def _cache_key(experiment: Experiment) -> str:
-    # NumPy does not promise the same random numbers from one version to the next.
-    made_by = repr((experiment.key, code_fingerprint(Path(__file__)), np.__version__))
-    return hashlib.sha256(made_by.encode()).hexdigest()[:20]
-
-
-def write_shard(path: Path, shard: Shard, tally: Tally) -> None:
+def write_shard(path: Path, shard: Shard, tallies: Mapping[str, Tally]) -> None:
+    """`tallies` are by their tests' keys."""
+    arrays = {
+        f"{key}.{name}": array
+        for key, tally in tallies.items()
+        for name, array in tally.arrays().items()
+    }
+    names = np.array([shard.name, *arrays])
     with atomic_path(path) as scratch:
-        np.savez(scratch, allow_pickle=False, shard=np.array(shard.name), **tally.arrays())
+        np.savez(scratch, allow_pickle=False, names=names, **arrays)
 
 
-def merge_shards(work: Work, paths: Sequence[Path]) -> Tally:
-    """The tally of all of `work`, from shards in order. They are read one at a time."""
-    return add_tallies(_checked_tallies(work, paths))
+def merge_shards(part: Part, work: Work, paths: Sequence[Path]) -> Tally:
+    """The whole tally of one test, from those shards that hold it. They are read one at a time."""
+    return add_tallies(_tallies(part, work, paths))
 
 
-def _checked_tallies(work: Work, paths: Sequence[Path]) -> Iterator[Tally]:
+def _tallies(part: Part, work: Work, paths: Sequence[Path]) -> Iterator[Tally]:
+    by_shard = {shard: path for path in paths if (shard := Shard.at(path))}
     reached = 0
-    for path in paths:
-        shard, tally = _read_shard(path)
-        if shard.key != work.key or shard.stop > work.size:
-            raise _bad_shard(path, "was made from other data, settings or code")
-        if shard.start < reached or not path.match(shard.name):
-            raise _bad_shard(path, f"doubles the shard {shard.start}-{shard.stop}")
+    for shard in [*best_cover(part, work, by_shard), Shard("", part.size, part.size)]:
         if shard.start > reached:
-            raise _missing(work, reached, shard.start)
+            raise InputError(
+                f"{work.contrast}: the shard of relabellings {reached:,} to {shard.start:,} is "
+                "missing. Run again to make it."
+            )
+        if shard.key:
+            yield _read(by_shard[shard], shard, part)
         reached = shard.stop
-        yield tally
-    if reached < work.size:
-        raise _missing(work, reached, work.size)
 
 
-def _read_shard(path: Path) -> tuple[Shard, Tally]:
+def _read(path: Path, shard: Shard, part: Part) -> Tally:
     try:
         # Reading checks each array against the CRC that the zip format stores with it.
         with path.open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
-            key, _, edges = str(arrays["shard"]).removesuffix(".npz").partition("/")
-            shard, tally = Shard(key, *map(int, edges.split("-"))), Tally.from_arrays(arrays)
+            made_as, *names = map(str, arrays["names"])
+            own = {
+                name.removeprefix(f"{part.key}."): arrays[name]
+                for name in names
+                if name.startswith(part.key)
+            }
     except FileNotFoundError as error:
         raise InputError(f"The shard {path} is missing. Run again to make it.") from error
-    except (zipfile.BadZipFile, OSError, EOFError, KeyError, RuntimeError, ValueError) as error:
-        raise _bad_shard(path, "is damaged") from error
-    if len(tally.weights) != shard.size or len(tally.scores) != shard.size:
-        raise _bad_shard(path, "is damaged")
-    return shard, tally
-
-
-def _bad_shard(path: Path, problem: str) -> InputError:
-    return InputError(f"The shard {path} {problem}. Delete it and run again.")
-
-
-def _missing(work: Work, start: int, stop: int) -> InputError:
-    return InputError(
-        f"{work.contrast}: the shard of relabellings {start:,} to {stop:,} is missing. "
-        "Run again to make it."
-    )
+    except _DAMAGE as error:
+        raise InputError(f"The shard {path} is damaged. Delete it and run again.") from error
+    if made_as != shard.name:
+        raise InputError(f"The shard {path} is a copy of {made_as}. Delete it and run again.")
+    return Tally.from_arrays(own)

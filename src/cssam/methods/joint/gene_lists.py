@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from cssam.methods.comparison import Comparison
+from cssam.methods.comparison import Comparison, Layout
 from cssam.methods.gene_test import Fdr, GeneList, GeneTest
 from cssam.methods.joint.composition import Models
 from cssam.methods.joint.posterior import Posterior
@@ -19,7 +19,11 @@ NOTABLE = 0.1
 class Joint(GeneTest):
     """A list per cell type, and a last one for a change in any."""
 
-    thinning = 100
+    costly = True
+
+    @classmethod
+    def obstacle(cls, layout: Layout) -> str | None:
+        return super().obstacle(layout) if layout.two_groups else "it compares two groups"
 
     def __init__(self, comparison: Comparison) -> None:
         self.lists = (
@@ -27,7 +31,7 @@ class Joint(GeneTest):
             GeneList(two_sided=False, in_gene_table=False),
         )
         self._comparison = comparison
-        expression, is_case = comparison.expression, comparison.is_case
+        expression, is_case = comparison.expression, comparison.contrast > 0
         if not comparison.logged:
             floor = LINEAR_FLOOR * abs(expression).mean(axis=0) + np.finfo(float).tiny
             expression = np.log2(np.maximum(expression, floor))
@@ -41,11 +45,11 @@ class Joint(GeneTest):
 
     def statistics(self, labellings: np.ndarray, precision: type[np.floating]) -> np.ndarray:
         # Always worked in float32, so the observed labelling is treated exactly as the null is.
-        each = [self._gather(row, lambda found: (found.statistics(),))[0] for row in labellings]
+        each = [self._gather(row > 0, lambda found: (found.statistics(),))[0] for row in labellings]
         return np.array(each, precision)
 
-    def describe(self, is_case: np.ndarray) -> dict[str, np.ndarray]:
-        comparison = self._comparison
+    def describe(self) -> dict[str, np.ndarray]:
+        comparison, is_case = self._comparison, self._comparison.contrast > 0
         gathered = self._gather(
             is_case,
             lambda found: (found.up + found.down, found.effects(), found.changed, found.unplaced),

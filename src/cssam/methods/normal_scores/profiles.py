@@ -10,32 +10,31 @@ from cssam.methods.normal_scores.replicates import fit_noise
 from cssam.methods.normal_scores.spread import Slices
 
 
-def can_deconvolve(comparison: Comparison) -> bool:
-    cell_types = len(comparison.cell_types)
-    groups = comparison.proportions[comparison.is_case], comparison.proportions[~comparison.is_case]
-    return cell_types > 0 and all(
-        len(group) > cell_types and np.linalg.matrix_rank(group) == cell_types for group in groups
-    )
-
-
 class Profiles:
     def __init__(self, comparison: Comparison, decreasing: bool) -> None:
-        self._comparison, self._decreasing = comparison, decreasing
-        expression = comparison.expression
+        self._decreasing = decreasing
+        expression = comparison.expression + comparison.offsets[:, None]
+        cell_types = len(comparison.cell_types)
+        expression -= (
+            comparison.nuisance @ np.linalg.pinv(comparison.known)[cell_types:] @ expression
+        )
+        self._is_case, self._proportions = comparison.contrast > 0, comparison.proportions
         self._levels = expression.mean(axis=0)
         # Without its level, a feature keeps its precision, and a constant one stays exactly so.
         rest = expression - self._levels
         self._rest = {np.float64: rest, np.float32: rest.astype(np.float32)}
 
-    def scores(self, is_case: np.ndarray, precision: type[np.floating]) -> np.ndarray:
-        """Cell types x features."""
-        sliced = map(self._slice, self.pairs(is_case, precision))
-        return np.vstack([slices.scores(contrast[None]) for _, contrast, slices in sliced])
+    def scores(self, labellings: np.ndarray, precision: type[np.floating]) -> np.ndarray:
+        """Labellings x cell types x features."""
+        sliced = (map(self._slice, self.pairs(row > 0, precision)) for row in labellings)
+        return np.array(
+            [[slices.scores(contrast[None])[0] for _, contrast, slices in row] for row in sliced]
+        )
 
     def pairs(self, is_case: np.ndarray, precision: type[np.floating]) -> np.ndarray:
         """Cell types x (reference, case) x features."""
         members = np.array([~is_case, is_case])[..., None]
-        solvers = np.linalg.pinv(members * self._comparison.proportions).swapaxes(0, 1)
+        solvers = np.linalg.pinv(members * self._proportions).swapaxes(0, 1)
         profiles = solvers.reshape(-1, len(is_case)).astype(precision) @ self._rest[precision]
         profiles += self._levels.astype(precision)
         return profiles.reshape(len(solvers), 2, -1)
@@ -47,7 +46,7 @@ class Profiles:
         return intensity, (case - reference) * 0.5**0.5, slices
 
     def observe(self) -> list[Observed]:
-        is_case, proportions = self._comparison.is_case, self._comparison.proportions
+        is_case, proportions = self._is_case, self._proportions
         reference_errors, case_errors = (
             deconvolve(self._rest[np.float64][members], proportions[members])[1]
             for members in (~is_case, is_case)

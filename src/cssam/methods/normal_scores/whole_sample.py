@@ -1,4 +1,4 @@
-"""A contrast of the arrays' normal scores: two groups, or one term of a factorial design."""
+"""A contrast of the arrays' normal scores: two groups, or any one term of a model."""
 
 from functools import cached_property
 
@@ -9,8 +9,8 @@ from cssam.methods.comparison import Comparison
 from cssam.methods.normal_scores.observed import Observed
 from cssam.methods.normal_scores.ranks import normal_scores
 from cssam.methods.normal_scores.replicates import Noise, fit_noise, gross_errors
-from cssam.methods.normal_scores.residuals import orthonormal_basis, residuals
 from cssam.methods.normal_scores.spread import FEWEST_FEATURES, Slices
+from cssam.numerics.least_squares import orthonormal_basis, residuals
 
 _NO_LENGTH = 1e-4
 
@@ -18,19 +18,12 @@ _NO_LENGTH = 1e-4
 class WholeSample:
     """The intensity ignores the labels, so ranks and slices are found once for all labellings."""
 
-    def __init__(
-        self, comparison: Comparison, values: np.ndarray, column: np.ndarray, decreasing: bool
-    ) -> None:
-        """`column` is the contrast's column in a linear model: its coefficient is the effect."""
-        self._is_case, self._blocks, self._column = comparison.is_case, comparison.blocks, column
+    def __init__(self, comparison: Comparison, values: np.ndarray, decreasing: bool) -> None:
+        self._column = column = comparison.contrast
+        self._case_share = column.mean() if comparison.two_groups else 0.5
         self._nuisance = orthonormal_basis(comparison.nuisance)
         self._model = orthonormal_basis(comparison.nuisance, column)
         self.freedom = len(column) - self._model.shape[1]
-        if self._model.shape == self._nuisance.shape:
-            raise InputError(
-                f"{comparison.name} cannot be told apart from the covariates and blocks. "
-                "Remove the one that follows it."
-            )
         weights = column - self._nuisance @ (self._nuisance.T @ column)
         self._unit = 1 / float(np.linalg.norm(weights))
         self._weights = weights * self._unit
@@ -63,8 +56,8 @@ class WholeSample:
         return information
 
     def scores(self, labellings: np.ndarray, precision: type[np.floating]) -> np.ndarray:
-        """Labellings x tested features."""
-        return self._slices.scores(self._contrasts(labellings, precision))
+        """Labellings x one list x tested features."""
+        return self._slices.scores(self._contrasts(labellings, precision))[:, None]
 
     def _contrasts(self, labellings: np.ndarray, precision: type[np.floating]) -> np.ndarray:
         weights = self._relabelled_weights(labellings).astype(precision)
@@ -78,26 +71,21 @@ class WholeSample:
         squares = weights**2 @ present - (weights @ present) ** 2 / present.sum(axis=0)
         return np.sqrt(np.maximum(squares, _NO_LENGTH))
 
-    def _relabelled_weights(self, labellings: np.ndarray) -> np.ndarray:
-        """In each block, the cases' values of the column pass to the samples now labelled case."""
-        givers = np.argsort(2 * self._blocks + self._is_case, kind="stable")
-        takers = np.argsort(2 * self._blocks + labellings, kind="stable")
-        columns = np.empty(labellings.shape)
-        np.put_along_axis(columns, takers, self._column[givers], axis=1)
+    def _relabelled_weights(self, columns: np.ndarray) -> np.ndarray:
         weights = columns - columns @ self._nuisance @ self._nuisance.T
         lengths = np.linalg.norm(weights, axis=1, keepdims=True) * self._unit
         # A labelling that is all nuisance counts as the observed one, which errs on the safe side.
         unit_weights = weights * self._unit / np.maximum(lengths, _NO_LENGTH)
         return np.where(lengths > _NO_LENGTH, unit_weights, self._weights)
 
-    def observe(self) -> Observed:
-        contrast = self._contrasts(self._is_case[None], np.float64)[0]
+    def observe(self) -> list[Observed]:
+        contrast = self._contrasts(self._column[None], np.float64)[0]
         noise = self._replicates[1] if len(self._column) > 2 else None
         standardised = self._slices.standardise(contrast)
         p = noise.two_sided_p(standardised.deviation) if noise else None
         unit = self._unit / self._information
         unit[self._incomplete] *= self._incomplete_lengths(self._weights)
-        return Observed(self._intensity, standardised, unit, self._is_case.mean(), p)
+        return [Observed(self._intensity, standardised, unit, self._case_share, p)]
 
     def gross_errors(self, largest_p: float, corrected: bool) -> np.ndarray:
         """Samples x tested features."""

@@ -8,28 +8,31 @@ import pandas as pd
 from scipy.optimize import minimize
 from scipy.special import gammaln
 
+from cssam.core.dataset import Dataset
+from cssam.core.settings import Study
 from cssam.inference.design.build import build_design
-from cssam.inference.design.study import Study
-from cssam.methods.normal_scores.procedure import NormalScores
+from cssam.inference.design.comparisons import build_comparison
+from cssam.methods.normal_scores import NormalScores
 
 
 def normal_scores_table(arrays: np.ndarray, tails: str = "normal") -> pd.DataFrame:
     """The columns of the `normal_scores` test, by default as the slides run it."""
     names = ["reference", "case"]
-    study = Study(
-        expression=pd.DataFrame(arrays.T, columns=names),
-        symbols=pd.Series(dtype="str"),
-        logged=False,
-        groups=pd.Series(names, names),
-        reference="reference",
-        tests=["normal_scores"],
-        options={"normal_scores": {"tails": tails}},
+    values, samples = pd.DataFrame(arrays.T, columns=names), pd.DataFrame({"array": names}, names)
+    dataset = Dataset(values, samples, pd.Series(dtype="str"), unlogged=values)
+    study = Study.model_validate(
+        {
+            "group": {"column": "array", "reference": "reference"},
+            "tests": ["normal_scores"],
+            "normal_scores": {"tails": tails},
+        }
     )
-    (comparison,) = build_design(study).comparisons
+    [question] = build_design(samples, None, study).questions
+    comparison = build_comparison(question, dataset, None, study, 1, [])
     test = NormalScores(comparison)
     columns = {
-        "statistic": test.statistics(comparison.is_case[None], np.float64)[0],
-        **test.describe(comparison.is_case),
+        "statistic": test.statistics(comparison.contrast[None], np.float64)[0],
+        **test.describe(),
         **test.refine(test.fdr_from_p)[1],
     }
     return pd.DataFrame({name: lists[0] for name, lists in columns.items()})

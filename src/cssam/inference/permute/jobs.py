@@ -1,0 +1,66 @@
+"""A shard's job, and what the planner must know of it. It needs neither pandas nor the dataset."""
+
+from collections.abc import Callable
+from itertools import groupby
+from pathlib import Path
+
+from cssam.core.errors import InputError
+from cssam.inference.permute.experiment import Experiment
+from cssam.inference.permute.plan import Part, Shard, read_works
+from cssam.inference.permute.prepared import load_mapped, save_mapped, trial_key
+from cssam.inference.permute.shards import write_shard
+
+# Null statistics pass through a few arrays of float32, each for a group of labellings.
+_BYTES_PER_STATISTIC = 60
+
+
+def store_experiment(folder: Path, number: int, experiment: Experiment) -> list[Part]:
+    """The probe of each test's cost also compiles its kernels, so that no shard has to."""
+    seconds = list(map(experiment.seconds_per_labelling, experiment.trials))
+    save_mapped(folder / str(number), experiment)
+    mapped = (folder / f"{number}.arrays").stat().st_size
+    working = sum(
+        _BYTES_PER_STATISTIC * trial.observed.size
+        + 2 * sum(each.nbytes for each in trial.empty_sums().values())
+        for trial in experiment.trials
+    )
+    return [
+        Part(
+            key=trial_key(trial),
+            experiment=number,
+            size=trial.size,
+            thinned=trial.thinned,
+            seconds_per_labelling=each,
+            bytes_per_labelling=8 + trial.observed_scores.nbytes,
+            megabytes=(mapped + working) / 1e6,
+            rows=trial.observed.size,
+        )
+        for trial, each in zip(experiment.trials, seconds, strict=True)
+    ]
+
+
+def run_shard(
+    folder: Path,
+    shard: Shard,
+    path: Path,
+    threads: int = 1,
+    progress: Callable[[int], object] = lambda labellings: None,
+) -> None:
+    work = next(work for work in read_works(folder / "work.json") if work.parts_of(shard))
+    tallies, total = {}, work.seconds(shard)
+    for number, grouped in groupby(work.parts_of(shard), lambda part: part.experiment):
+        experiment, keys = load_mapped(folder / str(number)), [part.key for part in grouped]
+        trials = {trial_key(trial): trial for trial in experiment.trials}
+        if not trials.keys() >= set(keys):
+            raise InputError("cssam or NumPy has changed since the groups were fitted. Run again.")
+        # Progress is in labellings of the whole shard, of which each experiment is a share.
+        share = work.seconds(shard._replace(key="".join(keys))) / total if total else 1
+        counted = experiment.tally(
+            shard.start,
+            shard.stop,
+            threads,
+            lambda done, share=share: progress(round(done * share)),
+            [trials[key] for key in keys],
+        )
+        tallies |= dict(zip(keys, counted, strict=True))
+    write_shard(path, shard, tallies)

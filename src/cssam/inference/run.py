@@ -1,0 +1,103 @@
+"""From a prepared dataset to the result tables: in one process, or as jobs that share a folder."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+
+from cssam.core.dataset import Dataset, Proportions
+from cssam.core.notes import Note
+from cssam.core.result import Result
+from cssam.core.settings import Study
+from cssam.inference.design.build import Design, Question, build_design
+from cssam.inference.design.comparisons import build_comparison
+from cssam.inference.fdr.tables import Prepared, build_result
+from cssam.inference.permute.experiment import Experiment
+from cssam.inference.permute.jobs import store_experiment
+from cssam.inference.permute.plan import Work, read_works, write_works
+from cssam.inference.permute.prepared import load_mapped, save_mapped
+from cssam.inference.permute.shards import merge_shards
+from cssam.inference.permute.tally import Tally
+from cssam.io.sources import Sources
+from cssam.methods.deconvolve import effect_errors
+
+
+def analyze_dataset(
+    dataset: Dataset,
+    proportions: Proportions | None,
+    study: Study,
+    threads: int = 1,
+    sources: Sources | None = None,
+) -> Result:
+    design = build_design(dataset.samples, proportions, study)
+
+    def finished(question: Question) -> tuple[Prepared, Sequence[Tally]]:
+        prepared = prepare(question, design, dataset, proportions, study, sources)
+        return prepared, prepared.experiment.tally(0, prepared.experiment.size, threads)
+
+    return build_result(design, map(finished, design.questions))
+
+
+def prepare(
+    question: Question,
+    design: Design,
+    dataset: Dataset,
+    proportions: Proportions | None,
+    study: Study,
+    sources: Sources | None = None,
+) -> Prepared:
+    """Fit the observed labelling, and make each test ready for the others."""
+    notes: list[Note] = []
+    comparison = build_comparison(
+        question, dataset, proportions, study, len(design.contrasts), notes
+    )
+    experiment = Experiment(
+        comparison, question.relabelling, question.tests, study.permutations, study.seed
+    )
+    precision = []
+    if proportions and comparison.cell_types:
+        shares = comparison.proportions.mean(axis=0) * (np.nan if proportions.relative else 1)
+        errors = effect_errors(comparison, comparison.proportions)
+        [whole] = effect_errors(comparison, np.ones((len(comparison.samples), 1)))
+        rows = zip(comparison.cell_types, shares, errors, errors / whole, strict=True)
+        precision = [(comparison.name, *row) for row in rows]
+    symbols = dataset.symbols.reindex(comparison.features).fillna("").astype("str")
+    return Prepared(
+        experiment, symbols.set_axis(symbols.index.astype("str")), precision, tuple(notes)
+    )
+
+
+def prepare_jobs(
+    folder: Path,
+    dataset: Dataset,
+    proportions: Proportions | None,
+    study: Study,
+    sources: Sources | None = None,
+) -> Design:
+    """Store each experiment for its shards, one at a time, and measure what they will cost."""
+    design = build_design(dataset.samples, proportions, study)
+    works = []
+    for name, numbered in groupby(enumerate(design.questions), lambda each: each[1].layout.name):
+        parts = []
+        for number, question in numbered:
+            prepared = prepare(question, design, dataset, proportions, study, sources)
+            parts += store_experiment(folder, number, prepared.experiment)
+            # The merge reads this beside the experiment, which is all that a shard needs.
+            save_mapped(folder / f"{number}-tables", vars(prepared) | {"experiment": None})
+            del prepared
+        works.append(Work(name, tuple(parts)))
+    save_mapped(folder / "design", design)
+    write_works(folder / "work.json", works)
+    return design
+
+
+def merge_jobs(folder: Path, shards: Sequence[Path]) -> Result:
+    def finished() -> Iterator[tuple[Prepared, Sequence[Tally]]]:
+        for work in read_works(folder / "work.json"):
+            for number, parts in groupby(work.parts, lambda part: part.experiment):
+                stored = load_mapped(folder / f"{number}-tables")
+                prepared = Prepared(**stored | {"experiment": load_mapped(folder / str(number))})
+                yield prepared, [merge_shards(part, work, shards) for part in parts]
+
+    return build_result(load_mapped(folder / "design"), finished())

@@ -1,0 +1,1 @@
+"""Fit each cell type's effect under many labellings, fast, for the tests of the paper."""

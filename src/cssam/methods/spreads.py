@@ -1,0 +1,91 @@
+"""Put all samples on one spread, since relabelling takes them to be alike.
+
+Patients vary more than controls. If they are also fewer, their mean strays further than a shuffled
+group's does, and every gene looks changed. So each residual is divided by its sample's spread, and
+further where a gene's own spread is greater in the few samples that weigh most.
+"""
+
+import numpy as np
+
+from cssam.methods.comparison import Comparison
+from cssam.numerics.least_squares import orthonormal_basis
+from cssam.numerics.slices import enough_features, feature_slices
+
+_LEAST_FREEDOM = 3
+_ROUNDS = 5
+# Of the median sample's variance. Duplicates have no residual, which does not make them exact.
+_LEAST_VARIANCE = 0.25
+_RATIOS = 2.0 ** np.arange(-5, 7)
+
+
+def find_spreads(comparison: Comparison) -> tuple[np.ndarray, np.ndarray]:
+    """Patterns x samples of standard deviations near 1, and each feature's pattern."""
+    samples, features = comparison.expression.shape
+    usual = np.zeros(features, np.intp)
+    if comparison.published or comparison.freedom < _LEAST_FREEDOM:
+        return np.ones((1, samples)), usual
+    model = orthonormal_basis(comparison.known, comparison.contrast)
+    present = 1 - np.bincount(comparison.gaps[0], minlength=samples) / features
+    spreads = _sample_spreads(enough_features(comparison.expression), model, present)
+    leverage = (comparison.contrast - comparison.contrast.mean()) ** 2
+    weighty = leverage > 1.001 * leverage.mean()
+    if not weighty.any():
+        return spreads[None], usual
+    ratios = _variance_ratios(comparison.expression, model, spreads, weighty)
+    # In half steps of the grid, so that features share their weighted fits.
+    steps, patterns = np.unique(np.rint(2 * np.log2(ratios)), return_inverse=True)
+    return spreads * 2 ** np.outer(steps / 4, weighty), patterns
+
+
+def _sample_spreads(values: np.ndarray, model: np.ndarray, present: np.ndarray) -> np.ndarray:
+    """A sample's variance is its mean squared residual over genes, each in the gene's own units."""
+    variances = np.ones(len(values))
+    for _ in range(_ROUNDS):
+        spreads = np.sqrt(variances)[:, None]
+        basis = np.linalg.qr(model / spreads)[0]
+        squares = _squared_residuals(values / spreads, basis)
+        totals = squares.sum(axis=0)
+        freedom = 1 - (basis**2).sum(axis=1)
+        measured = freedom > 0.01
+        shares = squares @ (1 / (totals + 0.1 * np.median(totals) + 1e-30))
+        variances[measured] *= shares[measured] / (freedom * present.clip(0.05))[measured]
+        if not (typical := np.median(variances[measured])):
+            return np.ones(len(values))
+        variances = np.where(measured, variances / typical, 1).clip(_LEAST_VARIANCE)
+    logs = np.log(variances)
+    # With few features, much of the scatter between samples is chance.
+    chance = 2 / values.shape[1]
+    return np.exp(logs / 2 * max(1 - chance / max(logs.var(), chance), 0))
+
+
+def _variance_ratios(
+    expression: np.ndarray, model: np.ndarray, spreads: np.ndarray, weighty: np.ndarray
+) -> np.ndarray:
+    """Per feature, the expected variance of the weighty samples over the others', at least 1.
+
+    The ratios' distribution is learned across features, so chance differences change nothing.
+    """
+    basis = np.linalg.qr(model / spreads[:, None])[0]
+    sides = np.array([weighty, ~weighty], float)
+    few, many = sides @ (1 - (basis**2).sum(axis=1))
+    if min(few, many) < 0.5:
+        return np.ones(expression.shape[1])
+    own, others = 1e-30 + np.hstack(
+        [
+            sides @ _squared_residuals(expression[:, part] / spreads[:, None], basis)
+            for part in feature_slices(expression)
+        ]
+    )
+    logs = np.log(own / _RATIOS[:, None] + others) * -(few + many) / 2
+    logs -= few / 2 * np.log(_RATIOS[:, None])
+    likelihoods = np.exp(np.maximum(logs - logs.max(axis=0), -50))
+    teachers = likelihoods[:, :: len(own) // 20_000 + 1].copy()
+    prior = np.where(_RATIOS == 1, 1, 0.01)
+    for _ in range(50):
+        prior = prior * (teachers @ (1 / (prior @ teachers)))
+    return (prior * _RATIOS.clip(1)) @ likelihoods / (prior @ likelihoods)
+
+
+def _squared_residuals(values: np.ndarray, basis: np.ndarray) -> np.ndarray:
+    rest = values - basis @ (basis.T @ values)
+    return np.square(rest, out=rest)

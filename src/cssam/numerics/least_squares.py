@@ -1,0 +1,52 @@
+"""Least squares on samples x features, in which each feature uses the samples that it has."""
+
+import numpy as np
+
+_VALUES_PER_SOLVE = 4_000_000
+_RIDGE = 1e-10  # a feature may lack every sample that some column rests on
+
+
+def orthonormal_basis(*columns: np.ndarray) -> np.ndarray:
+    """Samples x directions that span a constant and the given columns."""
+    design = np.column_stack([np.ones(len(columns[0])), *columns])
+    lengths = np.linalg.norm(design, axis=0)
+    directions, sizes, _ = np.linalg.svd(design[:, lengths > 0] / lengths[lengths > 0], False)
+    return directions[:, sizes > 1e-8]
+
+
+def novel_columns(known: np.ndarray, candidates: np.ndarray) -> np.ndarray:
+    """The candidates that a constant, `known` and the earlier ones do not span, standardised."""
+    basis = orthonormal_basis(known)
+    centred = candidates - candidates.mean(axis=0)
+    kept = []
+    for number, column in enumerate(centred.T):
+        novel = column - basis @ (basis.T @ column)
+        if np.ptp(column) and np.linalg.norm(novel) > 1e-6 * np.linalg.norm(column):
+            basis = np.column_stack([basis, novel / np.linalg.norm(novel)])
+            kept.append(number)
+    return centred[:, kept] / centred[:, kept].std(axis=0)
+
+
+def loadings(values: np.ndarray, basis: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Directions x features on an orthonormal basis, skipping NaN, and each feature's freedom."""
+    samples, directions = basis.shape
+    present = ~np.isnan(values)
+    fitted = basis.T @ np.where(present, values, 0.0)
+    incomplete = np.flatnonzero(~present.all(axis=0))
+    freedom = np.full(values.shape[1], samples - directions)
+    step = max(1, _VALUES_PER_SOLVE // directions**2)
+    for start in range(0, len(incomplete), step):
+        chosen = incomplete[start : start + step]
+        products = (basis[:, :, None] * basis[:, None, :]).reshape(samples, -1)
+        grams = (present[:, chosen].T @ products).reshape(-1, directions, directions)
+        inverses = np.linalg.inv(grams + _RIDGE * np.eye(directions))
+        fitted[:, chosen] = np.einsum("fij,jf->if", inverses, fitted[:, chosen])
+        ranks = np.rint(directions - _RIDGE * np.einsum("fii->f", inverses))
+        freedom[chosen] = present[:, chosen].sum(axis=0) - ranks
+    return fitted, freedom
+
+
+def residuals(values: np.ndarray, basis: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Samples x features after the fit to `basis`, 0 where NaN, and each feature's freedom."""
+    fitted, freedom = loadings(values, basis)
+    return np.where(np.isnan(values), 0.0, values - basis @ fitted), freedom

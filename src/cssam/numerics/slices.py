@@ -1,0 +1,26 @@
+"""Work through samples x features a part at a time, so that no step copies a large matrix."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+_VALUES_PER_SLICE = 2**18
+_ENOUGH_VALUES = 2**22
+# A slice of features starts on a whole number of vector lanes.
+_MULTIPLE = 256
+
+
+def feature_slices(values: np.ndarray) -> Iterator[slice]:
+    samples, features = values.shape
+    step = -(-_VALUES_PER_SLICE // (samples * _MULTIPLE)) * _MULTIPLE
+    return (slice(start, min(start + step, features)) for start in range(0, features, step))
+
+
+def enough_features(values: np.ndarray) -> np.ndarray:
+    """All the features or, of a large matrix, an even spread that tells as much about a sample."""
+    return np.array(values[:, :: -(-values.size // _ENOUGH_VALUES)], float)
+
+
+def weighted_sums(weights: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """`weights @ values` in float64, whatever the precision of the values."""
+    return np.hstack([weights @ values[:, part] for part in feature_slices(values)])
