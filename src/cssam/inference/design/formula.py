@@ -30,6 +30,7 @@ FUNCTIONS = (
     "bs",
     "contr.treatment",
 )
+QUOTED = re.compile("`([^`]*)`")
 _PLAIN_SYNTAX = (
     *(ast.Name, ast.Load, ast.Constant, ast.List, ast.keyword),
     *(ast.BinOp, ast.operator, ast.UnaryOp, ast.unaryop, ast.Compare, ast.cmpop),
@@ -74,7 +75,7 @@ def formula_model(formula: str, wanted: Sequence[str], columns: Columns) -> Mode
 
 
 def _parse(formula: str) -> list[list[Factor]]:
-    if "|" in re.sub("`[^`]*`", "", formula):
+    if "|" in QUOTED.sub("", formula):
         raise InputError(f"The formula '{formula}' has a |. Name repeated subjects with `block`.")
     try:
         parsed = Formula(formula)
@@ -94,12 +95,13 @@ def _variable(factor: Factor, columns: Columns) -> Variable:
     if factor.eval_method is Factor.EvalMethod.LOOKUP:
         return columns.variable(factor.expr)
     expr = factor.expr
-    if not _is_plain(ast.parse(re.sub("`[^`]*`", "_", expr), mode="eval").body):
+    tree = ast.parse(QUOTED.sub("_", expr), mode="eval").body
+    if not _is_plain(tree):
         raise InputError(
             f"The formula cannot use {expr}. Its functions are {', '.join(FUNCTIONS)}."
         )
-    # Not `contr`, which formulaic lists among the variables.
-    names = [str(name) for name in factor.required_variables if name.root != "contr"]
+    bare = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    names = [*QUOTED.findall(expr), *sorted(bare - {"_", "contr", *FUNCTIONS})]
     table = pd.DataFrame({name: columns.values(name) for name in names})
     try:
         with np.errstate(all="ignore"):
