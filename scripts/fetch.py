@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from cssam.api.fetch import fetch
 from cssam.cli.job import job
+from cssam.api.fetch import fetch
 from cssam.core.settings import Study
 from cssam.io.sources import write_sources
 

@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from cssam.api.expression import prepare_expression
 from cssam.cli.job import job, log_notes
+from cssam.api.expression import prepare_expression
 from cssam.core.settings import Study
 from cssam.io.results.folder import write_dataset
 from cssam.io.sources import read_sources

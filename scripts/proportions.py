@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from cssam.api.proportions import prepare_proportions
 from cssam.cli.job import job, log_notes
+from cssam.api.proportions import prepare_proportions
 from cssam.core.settings import Study
 from cssam.io.results.folder import read_dataset, write_proportions
 from cssam.io.sources import read_sources

@@ -1,5 +1,6 @@
 """What every script runs inside: its log, and the record of the files that it writes."""
 
+import atexit
 import gc
 import os
 import sys
@@ -11,12 +12,12 @@ from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from cssam.cli.logs import FAILURE, PROGRESS, QUIET_JOBS
+from cssam.cli.logs import FAILURE, PROGRESS, QUIET_JOBS, RARE_COLLECTIONS
 from cssam.core.errors import InputError
 from cssam.io.results.ledger import Ledger
 
-# Scripts import this first. Loading pandas and matplotlib then sets off far fewer collections.
-gc.set_threshold(200_000)
+gc.set_threshold(RARE_COLLECTIONS)
+atexit.register(gc.freeze)  # or Python would sweep it all once more as it exits
 
 
 OUTDATES = {

@@ -1,6 +1,7 @@
-"""Turn a command into a Snakemake command line, and become that process."""
+"""Turn a command into a Snakemake command line, and run it."""
 
 import argparse
+import gc
 import json
 import os
 import re
@@ -8,11 +9,10 @@ import shutil
 import sys
 from importlib.util import find_spec
 from pathlib import Path
-from typing import NoReturn
 
 from platformdirs import site_config_path, user_config_path
 
-from cssam.cli.logs import QUIET_JOBS
+from cssam.cli.logs import QUIET_JOBS, RARE_COLLECTIONS
 from cssam.core.config.text import read_yaml
 from cssam.core.errors import InputError
 from cssam.core.fingerprint import code_fingerprint
@@ -32,13 +32,23 @@ DEFAULTS = [
 ]
 
 
-def launch(options: argparse.Namespace, others: list[str]) -> NoReturn:
-    command = [sys.executable, "-P", "-m", "snakemake", *snakemake_arguments(options, others)]
-    if "cssam" in command:
+def launch(options: argparse.Namespace, others: list[str]) -> None:
+    """In this process: a wrapper that waited for Snakemake would leave it running when killed."""
+    gc.set_threshold(RARE_COLLECTIONS)
+    arguments = snakemake_arguments(options, others)
+    if "cssam" in arguments:
         os.environ[QUIET_JOBS] = "1"
-    sys.stdout.flush()
-    # A wrapper that waited for Snakemake would leave it running when terminated.
-    os.execv(sys.executable, command)
+
+    from snakemake.cli import main
+    from snakemake.persistence import PersistenceBase
+
+    # Snakemake imports pandas, a third of a short run, in case a parameter is a table. None is.
+    if plain := getattr(PersistenceBase, "_serialize_param_builtin", None):
+        PersistenceBase._serialize_param_pandas = plain
+    try:
+        main(arguments)
+    finally:
+        gc.freeze()  # or Python would sweep it all once more as it exits
 
 
 def snakemake_arguments(options: argparse.Namespace, others: list[str]) -> list[str]:

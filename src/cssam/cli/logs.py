@@ -6,6 +6,9 @@ from pathlib import Path
 QUIET_JOBS = "CSSAM_TERMINAL"
 """Set in the environment when the terminal will show a failure, so that the job need not."""
 
+RARE_COLLECTIONS = 200_000
+"""Loading large libraries makes many objects and little garbage, so it is seldom collected."""
+
 FAILURE = "Error: "
 PROGRESS = " relabellings done"
 _PROGRESS_LINE = re.compile(rf"^(\d+){PROGRESS}", re.MULTILINE)
