@@ -1,12 +1,14 @@
 """The files of `results/<dataset>/`, which docs/outputs.md describes."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from pyarrow import parquet
 
+from cssam.core.catalogue import TESTS, WHOLE_SAMPLE
 from cssam.core.dataset import Dataset, Proportions
 from cssam.core.notes import Note
 from cssam.core.result import Result
@@ -83,12 +85,29 @@ def write_result(folder: Path, result: Result) -> None:
 def read_result(folder: Path, genes: bool = True) -> Result:
     """Without `genes`, that table has its columns but no rows."""
     step = _read_step(folder, "analysis")
-    return Result(
+    result = Result(
         genes=_read_parquet(folder / "genes.parquet", genes),
         curves=pd.read_parquet(folder / "curves.parquet"),
         **{name: read_tsv(folder / f"{name}.tsv", _TEXT_COLUMNS) for name in _SMALL_TABLES},
         sets=pd.read_parquet(folder / "sets.parquet") if step.get("sets") else pd.DataFrame(),
         notes=step["notes"],
+    )
+    return result if "sets" in step else _from_format_1(result)
+
+
+def _from_format_1(result: Result) -> Result:
+    """With the columns that came later. Its study-wide p is over both families, so errs high."""
+    summary, groups = result.summary, result.groups
+    families = {name: entry.families for name, entry in TESTS.items()}
+    family = [
+        str(families[test][0 if where == WHOLE_SAMPLE else -1])
+        for test, where in zip(summary["test"], summary["cell_type"], strict=True)
+    ]
+    value = (groups["group"] == "case").astype(float)
+    return replace(
+        result,
+        summary=summary.assign(family=family),
+        groups=groups.assign(kind="groups", level=groups["label"], value=value),
     )
 
 
