@@ -183,7 +183,7 @@ def test_every_key_and_choice_is_described_and_documented():
 
 
 def test_the_readme_examples_use_real_keys(tmp_path):
-    for name in ("cell_counts.tsv", "adipose.tsv", "mice.tsv"):
+    for name in re.findall(r"\w+\.(?:tsv|gmt|h5ad)", readme()):
         (tmp_path / name).touch()
     for example in re.findall("```yaml\n(.*?)```", readme(), re.DOTALL):
         assert load_config([], yaml.safe_load(example), tmp_path).datasets
