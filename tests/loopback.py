@@ -1,5 +1,6 @@
 """A web server on loopback that stands in for GEO, and fails in the ways that GEO does."""
 
+import gzip
 import threading
 import zlib
 from contextlib import contextmanager
@@ -18,6 +19,8 @@ class Handler(BaseHTTPRequestHandler):
         body = self.server.content(place)
         if isinstance(fault, int) or body is None:
             self.answer(fault or 404, b"no", {"Retry-After": "0"})
+        elif fault == "not in the bucket":
+            self.answer(403, b"no", {"x-amz-request-id": "1"})
         elif fault == "html":
             self.answer(200, CAPTCHA)
         elif fault == "truncated":
@@ -30,6 +33,8 @@ class Handler(BaseHTTPRequestHandler):
     def send_file(self, body, cut):
         headers = {"ETag": f'"{zlib.crc32(body)}"'}
         status = 200
+        if self.server.compresses and "gzip" in self.headers["Accept-Encoding"]:
+            body, headers["Content-Encoding"] = gzip.compress(body), "gzip"
         if self.headers["Range"] and self.headers["If-Range"] == headers["ETag"]:
             start = int(self.headers["Range"].removeprefix("bytes=").rstrip("-"))
             headers["Content-Range"] = f"bytes {start}-{len(body) - 1}/{len(body)}"
@@ -51,13 +56,14 @@ class Handler(BaseHTTPRequestHandler):
 class Server(ThreadingHTTPServer):
     """Serves `files[place]`, after one answer for each entry of `faults[place]`.
 
-    A fault is a status, "cut", "truncated", "html", "hang up" or "silent".
+    A fault is a status, "cut", "truncated", "html", "hang up", "silent" or "not in the bucket".
     """
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.files, self.faults, self.requests, self.bytes_sent = {}, {}, [], 0
+        self.compresses = False
         self.closing = threading.Event()
 
     def add_folder(self, folder):

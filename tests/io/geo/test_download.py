@@ -6,7 +6,7 @@ import socket
 import pytest
 
 from cssam.core.errors import InputError
-from cssam.io.geo.download import download, download_first, list_folder
+from cssam.io.geo.download import download, download_address, download_first, list_folder
 from cssam.io.geo.failures import DownloadError, NotFound, Unreachable
 from cssam.io.geo.places import Remote
 from cssam.io.limits import LimitError
@@ -95,6 +95,32 @@ def test_a_silent_server_counts_as_unreachable(server, get, monkeypatch):
     server.faults[PLACE] = ["silent"] * 5
     with pytest.raises(Unreachable, match="no answer in time"):
         get()
+    assert len(server.requests) == 3
+    assert get().path.read_bytes() == BODY  # after two more silent tries
+
+
+def test_only_a_lasting_404_or_a_buckets_403_means_absent(server, get):
+    for fault, is_absent in [(404, True), ("not in the bucket", True), (403, False), (503, False)]:
+        server.faults[PLACE] = [fault] * 20
+        with pytest.raises(DownloadError) as failure:
+            get()
+        assert isinstance(failure.value, NotFound) == is_absent
+    server.faults[PLACE] = [503, 403, "html", 404, 429, 404, "cut", 500]
+    assert get().path.read_bytes() == BODY
+
+
+@pytest.mark.parametrize("faults", [[], ["cut"]])
+def test_text_travels_compressed_and_is_kept_plain(server, tmp_path, faults):
+    text = b"".join(b"%d_at\tthe same words\n" % number for number in range(50_000))
+    server.files["p.soft"], server.faults["p.soft"], server.compresses = text, faults, True
+    assert download("p.soft", server.url, tmp_path).path.read_bytes() == text
+    assert server.bytes_sent < len(text) / 4
+
+
+def test_an_address_is_kept_under_a_safe_name(server, tmp_path):
+    server.files["sets/..\\a b.gmt?v=1"] = b"set\t\tA"
+    file = download_address(f"{server.url}/sets/..%5Ca%20b.gmt?v=1", tmp_path)
+    assert (file.path.name, file.path.read_bytes()) == ("_a_b.gmt", b"set\t\tA")
 
 
 def test_a_bomb_is_refused_without_a_retry(server, get, tmp_path):

@@ -1,5 +1,7 @@
 """Get a file from GEO or a mirror: whole, checked, and only once."""
 
+__lazy_modules__ = ["cssam.io.geo.transfer"]
+
 import hashlib
 import json
 import re
@@ -14,11 +16,12 @@ from cssam.core.errors import InputError
 from cssam.io.atomic import atomic_path
 from cssam.io.geo.failures import DownloadError, NotFound, Unreachable
 from cssam.io.geo.places import GEO_TREE, Remote
+from cssam.io.geo.transfer import Transfer, public_address
 from cssam.io.limits import MAX_BYTES, LimitError, unpacked_chunks
 
 MAX_ARCHIVE_BYTES = 200 * 2**30
 MAX_LISTING_BYTES = 10 * 2**20
-PACKED = (".gz", ".bz2", ".xz", ".zip", ".xlsx")
+PACKED = (".gz", ".bz2", ".xz", ".zst", ".zip", ".xlsx")
 WEB_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype|html|head|body|\?xml|!--)", re.IGNORECASE)
 
 Check = Callable[[Path], object]
@@ -49,15 +52,14 @@ def download(
     target = downloads / place
     if kept := _kept(target):
         return kept
-    # Imported late: a run from a folder or from kept files should not pay for `requests`.
-    from cssam.io.geo.transfer import Transfer, public_address
-
     address = _address(place, mirror) if mirror or not url else url
     most_bytes = MAX_ARCHIVE_BYTES if target.suffix == ".tar" else MAX_BYTES
     downloads.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=downloads) as unfinished:
         arrival = Path(unfinished, target.name)
-        Transfer(address, arrival, target.name, most_bytes).run(partial(_find_damage, check=check))
+        is_packed = target.suffix.lower() in (*PACKED, ".tar")
+        transfer = Transfer(address, arrival, target.name, most_bytes, is_packed)
+        transfer.run(partial(_find_damage, check=check))
         receipt = {"origin": public_address(address), "sha256": sha256_of(arrival)}
         with atomic_path(_receipt_of(target)) as scratch:
             scratch.write_text(json.dumps(receipt), encoding="utf-8")
@@ -93,7 +95,6 @@ def list_folder(place: str, mirror: str | None) -> list[str]:
     """The names in a folder of GEO's tree. A web index adds links that lead elsewhere."""
     if folder := _mirror_folder(mirror):
         return sorted(path.name for path in (folder / place).glob("*"))
-    from cssam.io.geo.transfer import Transfer
 
     def links(page: Path) -> list[str]:
         text = page.read_text(encoding="utf-8", errors="replace")

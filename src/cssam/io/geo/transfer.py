@@ -1,125 +1,151 @@
 """Bring one address into one file over HTTP, through the failures that pass."""
 
 import shutil
-import threading
-import time
+from collections import Counter
 from collections.abc import Callable
-from concurrent.futures import Future
+from dataclasses import dataclass, field
+from enum import Enum, auto
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import requests
+import tenacity
 import urllib3
 from tqdm import tqdm
 
 from cssam.io.geo.failures import DownloadError, NotFound, Unreachable
-from cssam.io.limits import LimitError
+from cssam.io.limits import LimitError, check_size
 
-CONNECT_SECONDS = 3.0
-SILENCE_SECONDS = 10.0
-QUERY_SILENCE_SECONDS = 60.0  # NCBI builds the answer to a query before it sends any
+CONNECT_SECONDS = 10.0
+SILENCE_SECONDS = 300.0  # NCBI builds the answer to a query before it sends any
 FIRST_WAIT = 0.5
-LONGEST_WAIT = 60.0
-TRIES = 5
-TRIES_IF_ABSENT = 3  # NCBI's 404s come and go under load, but most are true.
+LONGEST_WAIT = 120.0
+
+
+class Trouble(Enum):
+    OFFLINE = auto()
+    SILENT = auto()
+    ABSENT = auto()
+    REFUSED = auto()
+    PASSING = auto()
+
+
+TRIES = {
+    Trouble.OFFLINE: 2,
+    Trouble.SILENT: 3,
+    Trouble.ABSENT: 3,  # NCBI's 404s come and go under load, but most are true.
+    Trouble.REFUSED: 1,
+    Trouble.PASSING: 8,
+}
 
 
 class Setback(Exception):
-    """A failed try. `status` is HTTP's, 200 for a bad body, and None if nothing answered."""
+    """A failed try. `wait` is how long the server asked to be left alone."""
 
-    def __init__(self, cause: str, status: int | None = 200, wait: float = 0.0) -> None:
+    def __init__(self, cause: str, trouble: Trouble = Trouble.PASSING, wait: float = 0.0) -> None:
         super().__init__(cause)
-        self.status, self.wait = status, wait
+        self.trouble, self.wait = trouble, wait
 
 
+@dataclass
 class Transfer:
     """One file on its way. A try that follows a cut connection asks only for the rest."""
 
-    def __init__(self, url: str, target: Path, label: str, most_bytes: int) -> None:
-        self.url, self.target, self.label, self.most_bytes = url, target, label, most_bytes
-        self.version: str | None = None
+    url: str
+    target: Path
+    label: str
+    most_bytes: int
+    is_packed: bool = False
+    version: str | None = None
+    """Of the part that has arrived, if the server can send the rest."""
+    setbacks: list[Setback] = field(default_factory=list)
 
     def run(self, find_damage: Callable[[Path], str | None]) -> None:
-        began, statuses = time.monotonic(), []
-        while True:
-            try:
-                self._try_once()
-                self.version = None
-                if damage := find_damage(self.target):
-                    raise Setback(damage)
-                return
-            except Setback as setback:
-                statuses.append(setback.status)
-                if _is_hopeless(statuses, time.monotonic() - began):
-                    raise self._failure(setback, len(statuses)) from None
-                wait = FIRST_WAIT * (0.5 if setback.status == 404 else 2 ** (len(statuses) - 1))
-                time.sleep(min(max(wait, setback.wait), LONGEST_WAIT))
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception_type(Setback),
+            after=self._remember,
+            stop=self._is_hopeless,
+            wait=self._pause,
+            reraise=True,
+        )
+        try:
+            retrying(self._try_once, find_damage)
+        except Setback as setback:
+            raise self._failure(setback) from None
 
-    def _try_once(self) -> None:
+    def _remember(self, state: tenacity.RetryCallState) -> None:
+        if state.outcome and isinstance(setback := state.outcome.exception(), Setback):
+            self.setbacks.append(setback)
+
+    def _is_hopeless(self, _: tenacity.RetryCallState) -> bool:
+        times = Counter(setback.trouble for setback in self.setbacks)
+        if len(times) > 1:  # Something has answered, so the machine is not offline.
+            times[Trouble.PASSING] += times.pop(Trouble.OFFLINE, 0)
+        return any(count >= TRIES[trouble] for trouble, count in times.items())
+
+    def _pause(self, state: tenacity.RetryCallState) -> float:
+        last = self.setbacks[-1]
+        if last.trouble is Trouble.ABSENT:
+            return FIRST_WAIT / 2
+        return min(max(tenacity.wait_exponential(FIRST_WAIT)(state), last.wait), LONGEST_WAIT)
+
+    def _try_once(self, find_damage: Callable[[Path], str | None]) -> None:
         with self._request() as response:
-            status = response.status_code
-            if status not in (200, 206):
-                self.version = None
-                after = response.headers.get("Retry-After", "")
-                wait = float(after) if after.isdecimal() else 0.0
-                raise Setback(f"the server answered {status}", status, wait)
-            self.version = response.headers.get("ETag") or response.headers.get("Last-Modified")
+            if response.status_code not in (200, 206):
+                if response.status_code == 416:
+                    self.version = None
+                raise _setback_of(response)
             try:
                 self._receive(response)
+            except urllib3.exceptions.ReadTimeoutError:
+                raise Setback("it stopped sending", Trouble.SILENT) from None
             except urllib3.exceptions.HTTPError:
                 raise Setback("the connection was cut") from None
+        self.version = None
+        if damage := find_damage(self.target):
+            raise Setback(damage)
 
     def _request(self) -> requests.Response:
-        headers = {"Accept-Encoding": "identity", "User-Agent": "cssam"}
+        plain = self.is_packed or self.version
+        headers = {"Accept-Encoding": "identity" if plain else "gzip", "User-Agent": "cssam"}
         if self.version:
             headers |= {"Range": f"bytes={self.target.stat().st_size}-", "If-Range": self.version}
-        silence = QUERY_SILENCE_SECONDS if "?" in self.url else SILENCE_SECONDS
-        answer: Future[requests.Response] = Future()
-
-        def ask() -> None:
-            timeout = (CONNECT_SECONDS, silence)
-            try:
-                answer.set_result(
-                    requests.get(self.url, headers=headers, stream=True, timeout=timeout)
-                )
-            except Exception as error:
-                answer.set_exception(error)
-
-        # requests' own timeout leaves out the name lookup, and starts again for each of a host's
-        # addresses, so behind a firewall that drops packets it would wait for a long time.
-        threading.Thread(target=ask, daemon=True).start()
+        timeout = (CONNECT_SECONDS, SILENCE_SECONDS)
         try:
-            return answer.result(silence)
+            return requests.get(self.url, headers=headers, stream=True, timeout=timeout)
         except requests.exceptions.SSLError:
-            raise Setback("its certificate was not accepted", None) from None
-        except requests.Timeout, TimeoutError:
-            raise Setback("no answer in time", None) from None
+            raise Setback("its certificate was not accepted", Trouble.OFFLINE) from None
+        except requests.ReadTimeout:
+            raise Setback("no answer in time", Trouble.SILENT) from None
         except requests.RequestException as error:
             if error.args and isinstance(error.args[0], urllib3.exceptions.ProtocolError):
                 raise Setback("the connection was cut") from None
-            raise Setback("no connection", None) from None
+            raise Setback("no connection", Trouble.OFFLINE) from None
 
     def _receive(self, response: requests.Response) -> None:
-        resumed = response.status_code == 206
-        with self.target.open("ab" if resumed else "wb") as file:
-            left = response.raw.length_remaining
-            total = None if left is None else file.tell() + left
-            self._check_size(total or 0)
-            if (left or 0) > shutil.disk_usage(self.target.parent).free:
+        stream, headers = response.raw, response.headers
+        # Some servers declare a .gz file's compression as their own.
+        encoded = "Content-Encoding" in headers and not self.is_packed
+        self.version = None if encoded else headers.get("ETag") or headers.get("Last-Modified")
+        with self.target.open("ab" if response.status_code == 206 else "wb") as file:
+            left = stream.length_remaining or 0
+            self._check_size(file.tell() + left)
+            if left > shutil.disk_usage(self.target.parent).free:
                 raise DownloadError(f"{self.target.parent} has no room for {self.label}.")
             with tqdm(
                 desc=self.label,
-                total=total,
+                total=file.tell() + left if left and not encoded else None,
                 initial=file.tell(),
                 unit="B",
                 unit_scale=True,
                 mininterval=0.5,
                 disable=not self.label,
             ) as progress:
-                # Undecoded, since some servers declare a .gz file's compression as their own.
-                for chunk in response.raw.stream(1 << 16, decode_content=False):
+                for chunk in stream.stream(1 << 16, decode_content=encoded):
                     progress.update(file.write(chunk))
                     self._check_size(file.tell())
+                    if encoded and left:
+                        check_size(self.label, file.tell(), left, self.most_bytes)
 
     def _check_size(self, size: int) -> None:
         if size > self.most_bytes:
@@ -128,28 +154,29 @@ class Transfer:
                 f"{self.most_bytes / 2**20:,.0f} MB for such a download."
             )
 
-    def _failure(self, setback: Setback, tries: int) -> DownloadError:
+    def _failure(self, setback: Setback) -> DownloadError:
         address = public_address(self.url)
-        if setback.status is None:
+        mirror = "name a copy of GEO's files with --geo-mirror FOLDER_OR_URL"
+        if setback.trouble in (Trouble.OFFLINE, Trouble.SILENT):
             return Unreachable(
                 f"{urlsplit(address).netloc} cannot be reached ({setback}). Check the network, or "
-                "name a copy of GEO's files with --geo-mirror FOLDER_OR_URL. "
-                "`cssam demo` needs no network."
+                f"{mirror}. `cssam demo` needs no network."
             )
-        # Object stores answer 403 for a file that they lack.
-        if setback.status in (403, 404, 410):
+        if setback.trouble is Trouble.ABSENT:
             return NotFound(f"{address} is not available: {setback}.")
         return DownloadError(
-            f"{address} could not be downloaded in {tries} tries: {setback}. "
-            "Try again later, or name a copy of GEO's files with --geo-mirror FOLDER_OR_URL."
+            f"{address} could not be downloaded: {setback}. Try again later, or {mirror}."
         )
 
 
-def _is_hopeless(statuses: list[int | None], seconds: float) -> bool:
-    if not any(statuses):  # Nothing has ever answered, so say so soon.
-        return len(statuses) > 1 or seconds > CONNECT_SECONDS
-    refused = statuses[-1] in (400, 401, 410)
-    return refused or statuses.count(404) >= TRIES_IF_ABSENT or len(statuses) >= TRIES
+def _setback_of(response: requests.Response) -> Setback:
+    status, after = response.status_code, response.headers.get("Retry-After", "")
+    trouble = Trouble.REFUSED if status in (400, 401) else Trouble.PASSING
+    # NCBI answers 403 when it is busy, but an S3 bucket does for a file that it lacks.
+    if status in (404, 410) or (status == 403 and "x-amz-request-id" in response.headers):
+        trouble = Trouble.ABSENT
+    wait = float(after) if after.isdecimal() else 0.0
+    return Setback(f"the server answered {status}", trouble, wait)
 
 
 def public_address(url: str) -> str:
