@@ -11,6 +11,10 @@ from cssam.io.sources import fetch_sources
 from cssam.prepare.load import load_dataset
 
 SEQUENCING = {"type": "SRA", "library_strategy": "RNA-Seq"}
+METHYLATION = {
+    "series": [("type", "Methylation profiling by genome tiling array")],
+    "molecule_ch1": "genomic DNA",
+}
 
 
 def log_values(features=400, samples=6, seed=1):

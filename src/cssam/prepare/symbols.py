@@ -1,8 +1,18 @@
 """Give each feature its gene symbol."""
 
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import cache, partial
+
 import pandas as pd
 
-from cssam.io.geo.platform import read_platform
+from cssam.core.errors import InputError
+from cssam.core.notes import Note
+from cssam.core.notes.geo import NO_GENE_TABLE, NO_PLATFORM_TABLE, NO_SYMBOLS, SYMBOLS
+from cssam.io.geo.gene_columns import Genes, look_like_symbols, translator
+from cssam.io.geo.genes import ORGANISMS, may_be_entrez, read_genes
+from cssam.io.geo.methylation import is_manifest, read_cpgs
+from cssam.io.geo.platform import Platform
 from cssam.io.geo.series import SeriesHeader
 from cssam.io.sources import Sources
 from cssam.io.tables.annotation import read_annotation
@@ -11,52 +21,75 @@ from cssam.io.tables.expression import without_copy_number
 ENSEMBL_VERSION = r"^(ENS[A-Z]*\d+)\.\d+$"
 # "ENSG00000141510|TP53" and TCGA's "TP53|7157"
 SYMBOL_IN_ID = (
-    r"^ENS[A-Z]*\d+(?:\.\d+)?[|_: ](?!PAR_Y)(.+)$|^([A-Za-z][^|]*)\|(?:ENS[A-Z]*)?[\d.]+$"
+    r"^ENS[A-Z]*\d+(?:\.\d+)?[|_: ](?!PAR_Y|at$)(.+)$|^([A-Za-z][^|]*)\|(?:ENS[A-Z]*)?[\d.]+$"
 )
-# Accessions have longer numbers than symbols do, and probe ids have underscores.
-SYMBOL = r"[A-Za-z][A-Za-z0-9.@-]*"
-ACCESSION = r"[A-Za-z]+\d{6,}.*"
+
+type Finder = Callable[[pd.Series], pd.Series]
+"""From ids to their symbols, "" where unknown."""
 
 
 def dataset_symbols(
     ids: pd.Index, own_column: pd.Series | None, sources: Sources, header: SeriesHeader | None
-) -> tuple[pd.Series, list[str]]:
-    tables = []
-    if path := sources.path("annotation"):
-        tables.append((path.name, read_annotation(path)))
-    if own_column is not None:
-        tables.append(("the table's own column", own_column))
+) -> tuple[pd.Series, list[Note]]:
+    """Each feature's symbol, from the first source that has it."""
+    plain = without_copy_number(ids.to_series())
+    symbols = pd.Series("", ids, dtype=str, name="symbol")
+    found: dict[str, int] = {}
+    for name, find in _finders(own_column, sources, header):
+        if find is not _within_ids or (symbols == "").mean() >= 0.5:
+            new = find(plain).where(symbols == "", "")
+            symbols, found[name] = symbols.mask(new != "", new), int((new != "").sum())
+    if origins := [f"{count:,} from {name}" for name, count in found.items() if count]:
+        return symbols, [SYMBOLS(features=len(ids), origins=origins)]
+    return symbols, [*_missing_tables(plain, sources, header), NO_SYMBOLS(places=list(found))]
+
+
+def gene_symbols(ids: Iterable[str], sources: Sources) -> dict[str, str]:
+    """The symbols of those Entrez, Ensembl or RefSeq ids that NCBI's tables in `sources` know.
+
+    Give all the ids of one file at once: numbers count as Entrez ids only if most of them are.
+    """
+    distinct, found = pd.Series(list(dict.fromkeys(ids)), dtype=str), {}
+    for path in reversed(sources.paths("genes")):
+        symbols = _translated(distinct, read_genes(path))
+        found |= {each: symbol for each, symbol in zip(distinct, symbols, strict=True) if symbol}
+    return found
+
+
+def cpg_places(sources: Sources, header: SeriesHeader | None) -> pd.DataFrame | None:
+    """Each CpG's `gene`, `chromosome` and `position`, from the user's manifest or the platform."""
+    if (path := sources.path("annotation")) and is_manifest(path):
+        return read_cpgs(path)
     if header and (path := sources.path("platform")):
-        tables.append((path.name, pd.Series(read_platform(path, header.platform), dtype=str)))
-    if path := sources.path("genes"):
-        tables.append((path.name, read_annotation(path)))
-    return find_symbols(ids, tables)
+        with suppress(InputError):
+            return read_cpgs(path, header.platform)
+    return None
 
 
-def find_symbols(
-    features: pd.Index, tables: list[tuple[str, pd.Series]]
-) -> tuple[pd.Series, list[str]]:
-    """Symbols from the first of the named tables that has each; failing that, from the ids."""
-    ids = without_copy_number(features.to_series())
-    symbols = pd.Series("", features, dtype=str, name="symbol")
-    counts = {}
-    for name, table in [*tables, ("the ids themselves", None)]:
-        if table is None and (symbols != "").mean() > 0.5:
-            break
-        found = _within_ids(ids) if table is None else _look_up(ids, table)
-        new = (symbols == "") & (found != "")
-        symbols[new] = found[new]
-        counts[name] = int(new.sum())
-    if origins := [f"{count:,} from {name}" for name, count in counts.items() if count]:
-        return symbols, [f"Of {len(ids):,} features, gene symbols came for {', '.join(origins)}."]
-    where = f" in {' or '.join(name for name, _ in tables)}" if tables else ""
-    return symbols, [f"No gene symbols were found{where}. An `annotation` table would give them."]
+def _finders(
+    own_column: pd.Series | None, sources: Sources, header: SeriesHeader | None
+) -> Iterator[tuple[str, Finder]]:
+    """The sources of symbols by name, surest first."""
+    genes = cache(read_genes)
+    if path := sources.path("annotation"):
+        yield path.name, partial(_looked_up, table=read_annotation(path))
+    if own_column is not None:
+        yield "the table's own column", partial(_looked_up, table=own_column)
+    platforms = [Platform(path, path.name.partition(".")[0]) for path in sources.paths("probes")]
+    if header and (path := sources.path("platform")):
+        platforms.insert(0, Platform(path, header.platform))
+    for platform in platforms:
+        table = platform.symbols([genes(path) for path in sources.paths("genes")])
+        yield platform.path.name, partial(_looked_up, table=pd.Series(table, dtype=str))
+    yield "the ids themselves", _within_ids
+    for path in sources.paths("genes"):
+        yield path.name, partial(_translated, genes=genes(path))
 
 
-def _look_up(ids: pd.Series, table: pd.Series) -> pd.Series:
+def _looked_up(ids: pd.Series, table: pd.Series) -> pd.Series:
     found = pd.Series("", ids.index, dtype=str)
     table = table[table != ""]
-    for spell in (lambda text: text, _loosely):
+    for spell in (lambda text: text, _loosely) if len(table) else ():
         keys = spell(table.index.to_series())
         lookup = table.set_axis(keys)[~keys.duplicated().to_numpy()]
         missing = found == ""
@@ -68,8 +101,32 @@ def _loosely(ids: pd.Series) -> pd.Series:
     return ids.str.upper().str.replace(ENSEMBL_VERSION, r"\1", regex=True)
 
 
+def _translated(ids: pd.Series, genes: Genes) -> pd.Series:
+    return ids.map(translator(ids.tolist(), genes)).astype(str)
+
+
 def _within_ids(ids: pd.Series) -> pd.Series:
-    if (ids.str.fullmatch(SYMBOL) & ~ids.str.fullmatch(ACCESSION)).mean() > 0.5:
+    if look_like_symbols(ids.tolist()):
         return ids.mask(ids.str.fullmatch(r"ENS[A-Z]*\d{6,}.*"), "")
     parts = ids.str.extract(SYMBOL_IN_ID)
     return parts[0].fillna(parts[1]).fillna("")
+
+
+def _missing_tables(
+    ids: pd.Series, sources: Sources, header: SeriesHeader | None
+) -> Iterator[Note]:
+    if sources.path("annotation") or sources.path("genes"):
+        return
+    if header and not header.is_sequencing and not sources.path("platform"):
+        yield NO_PLATFORM_TABLE(platform=header.platform)
+    elif ids.str.startswith(tuple(each.ensembl for each in ORGANISMS.values())).any():
+        yield NO_GENE_TABLE(kind="Ensembl")
+    elif may_be_entrez(ids.tolist()):
+        yield NO_GENE_TABLE(kind="Entrez")
+
+
+def find_symbols(
+    features: pd.Index, tables: list[tuple[str, pd.Series]]
+) -> tuple[pd.Series, list[Note]]:
+    own = pd.concat([table for _, table in tables]) if tables else None
+    return dataset_symbols(features, own, Sources(), None)

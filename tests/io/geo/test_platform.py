@@ -1,13 +1,12 @@
 import pytest
 
 from cssam.core.errors import InputError
-from cssam.io.geo.platform import read_platform
+from cssam.io.geo.platform import Platform
 from tests.geo_files import platform_text, put
 
 
 def read(folder, text):
-    symbols = read_platform(put(folder, "p.soft.gz", text), "GPL1")
-    return {feature: symbol for feature, symbol in symbols.items() if symbol}
+    return Platform(put(folder, "p.soft.gz", text), "GPL1").symbols()
 
 
 @pytest.mark.parametrize("name", ["Gene symbol", "GENE_SYMBOL", "Symbol", "ILMN_Gene", "ORF"])
@@ -48,6 +47,6 @@ def test_a_cut_or_foreign_file_is_refused(tmp_path):
     ],
 )
 def test_geos_own_files(shared, file, platform, feature, symbol):
-    symbols = read_platform(shared / file, platform)
+    symbols = Platform(shared / file, platform).symbols()
     assert symbols[feature] == symbol
     assert len(symbols) > 10_000

@@ -92,7 +92,7 @@ def test_the_series_archive_serves_when_own_files_do_not(geo, load, arrays, layo
 
 
 def test_only_selected_samples_are_fetched(geo, load, arrays, layout):
-    assert_is_rma_of(load(select={"state": "ill"}), arrays[::2], layout)
+    assert_is_rma_of(load(select={"state": ["ill"]}), arrays[::2], layout)
     assert OWN_FILES[1] not in geo.requests
 
 
@@ -127,6 +127,7 @@ def test_a_chip_without_a_package_needs_the_users_layout(geo, load, arrays, layo
 
 
 def test_without_a_mirror_bioconductor_is_asked(geo, load, arrays, layout, monkeypatch):
+    monkeypatch.delenv("CSSAM_GEO_MIRROR")
     monkeypatch.setattr(raw, "PACKAGES", f"{geo.url}/bioconductor")
     package = geo.files.pop(PACKAGE)
     with pytest.raises(InputError, match=r"s0\.CEL.*Bioconductor has no package tinyacdf"):

@@ -190,7 +190,7 @@ def test_a_custom_layout_is_accepted_with_a_note(chip, arrays, save, write):
     expression, notes = rma_from_files(arrays, save("mine.cdf", write(custom)))
     assert len(expression) == 20
     assert "not named for Tiny_A" in notes[1]
-    assert notes[2].startswith("1 of the layout's units")
+    assert notes[2].values == {"units": 1}
 
 
 @pytest.mark.parametrize("write", [writers.text_cdf, writers.binary_cdf])

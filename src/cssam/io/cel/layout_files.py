@@ -6,6 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from cssam.core.errors import InputError
+from cssam.core.notes import Note
+from cssam.core.notes.geo import LAYOUT_BY_FIT
 from cssam.io.cel.archives import MAX_FILE_BYTES, members
 from cssam.io.cel.cdf import parse_binary_cdf, parse_text_cdf
 from cssam.io.cel.cel import Cel
@@ -51,7 +53,7 @@ def _only_layout_in(archive: Path) -> bytes:
     return found
 
 
-def check_layout(layout: Layout, path: Path, cel: Cel, file: str) -> tuple[str, ...]:
+def check_layout(layout: Layout, path: Path, cel: Cel, file: str) -> tuple[Note, ...]:
     """Refuse another chip's layout. Size is not enough: HG-U133A and HG-U133B share theirs."""
 
     def wrong(reason: str) -> InputError:
@@ -77,10 +79,7 @@ def check_layout(layout: Layout, path: Path, cel: Cel, file: str) -> tuple[str, 
         raise wrong(f"it describes {layout.chip[:100]!r}")
     if probe_agreement(layout, cel) < LEAST_AGREEMENT:
         raise wrong("it is not named for that chip, and its probe sets do not fit the intensities")
-    return (
-        f"The layout is not named for {cel.chip} exactly; it was accepted because its size and "
-        "its probe sets fit the first array.",
-    )
+    return (LAYOUT_BY_FIT(chip=cel.chip),)
 
 
 def probe_agreement(layout: Layout, cel: Cel) -> float:

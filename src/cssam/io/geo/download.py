@@ -4,6 +4,7 @@ __lazy_modules__ = ["cssam.io.geo.transfer"]
 
 import hashlib
 import json
+import os
 import re
 import tempfile
 from collections.abc import Callable, Sequence
@@ -114,6 +115,10 @@ def list_folder(place: str, mirror: str | None) -> list[str]:
 def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def chosen_mirror(mirror: str | None) -> str | None:
+    return mirror or os.environ.get("CSSAM_GEO_MIRROR")
 
 
 def is_url(mirror: str) -> bool:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from cssam.core.errors import InputError
 
-GEO_TREE = "https://ftp.ncbi.nlm.nih.gov/geo"
+NCBI_FILES = "https://ftp.ncbi.nlm.nih.gov"
+GEO_TREE = f"{NCBI_FILES}/geo"
 GEO_SITE = "https://www.ncbi.nlm.nih.gov/geo"
 BRANCHES = {"GSE": "series", "GPL": "platforms", "GSM": "samples"}
 
@@ -51,7 +52,7 @@ def supplementary_file(series: str, name: str) -> Remote:
     return Remote(f"{folder_of(series)}/suppl/{name}")
 
 
-def platform_tables(platform: str, series: str) -> list[Remote]:
+def platform_tables(platform: str, series: str | None) -> list[Remote]:
     """The files that can hold a platform's symbols, best first."""
     folder = folder_of(platform)
     query = f"{GEO_SITE}/query/acc.cgi?targ=self&acc={platform}&form=text&view=full"
@@ -59,7 +60,7 @@ def platform_tables(platform: str, series: str) -> list[Remote]:
         Remote(f"{folder}/annot/{platform}.annot.gz"),
         Remote(f"{folder}/soft/{platform}.soft", query),
         Remote(f"{folder}/soft/{platform}.soft.gz"),
-        Remote(f"{folder_of(series)}/soft/{series}_family.soft.gz"),
+        *([Remote(f"{folder_of(series)}/soft/{series}_family.soft.gz")] if series else []),
     ]
 
 
@@ -72,3 +73,16 @@ def ncbi_counts(series: str) -> Remote:
 def ncbi_genes() -> Remote:
     name = "Human.GRCh38.p13.annot.tsv.gz"
     return Remote(name, f"{GEO_SITE}/download/?format=file&type=rnaseq_counts&file={name}")
+
+
+def gene_tables(organism: str) -> list[Remote]:
+    """The files that give a mammal's symbols by Entrez and Ensembl id, best first."""
+    name = f"{organism.replace(' ', '_')}.gene_info.gz"
+    current = Remote(f"gene/{name}", f"{NCBI_FILES}/gene/DATA/GENE_INFO/Mammalia/{name}")
+    return [current, ncbi_genes()] if organism == "Homo sapiens" else [current]
+
+
+def transcripts_table(assembly: str) -> Remote:
+    """The symbols by RefSeq accession. NCBI's table for all species has several gigabytes."""
+    name, digits = f"{assembly}_feature_table.txt.gz", "/".join(re.findall(r"\d{3}", assembly)[:3])
+    return Remote(f"gene/{name}", f"{NCBI_FILES}/genomes/all/GCF/{digits}/{assembly}/{name}")

@@ -1,38 +1,58 @@
-"""Read gene symbols from GEO's platform tables, in the .annot and the SOFT format."""
+"""Read GEO's platform tables, in the .annot and the SOFT format."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from cssam.core.errors import InputError
-from cssam.core.names import fold
+from cssam.io.geo.gene_columns import Column, Genes, gene_readers
 from cssam.io.limits import check_shape
 from cssam.io.stream import open_unpacked
 
-# Folded names of the columns that hold symbols, best first. Affymetrix's exon and gene arrays have
-# only gene_assignment: "accession // symbol // title // ...", joined by "///".
-SYMBOL_COLUMNS = (
-    "genesymbol",
-    "symbol",
-    "genesymbols",
-    "officialgenesymbol",
-    "hgncsymbol",
-    "ilmngene",
-    "geneassignment",
-    "mirnaid",
-    "orf",
-)
+ROWS_JUDGED = 1000
 
 
-def read_platform(path: Path, platform: str) -> dict[str, str]:
-    """Each feature's symbols, joined by " /// ". Empty if the platform states none."""
-    with open_unpacked(path) as stream:
-        rows = _table_of(platform, stream, path)
-        names = [fold(name) for name in _text(next(rows, b"")).split("\t")]
-        known = [name for name in SYMBOL_COLUMNS if name in names]
-        known += [name for name in names if "symbol" in name and "unigene" not in name]
-        symbols = _column(rows, names.index(known[0]) if known else len(names))
-    assigned = known[:1] == ["geneassignment"]
-    return {feature: _tidy(text, assigned) for feature, text in symbols.items() if text}
+class Platform(NamedTuple):
+    path: Path
+    accession: str
+
+    def symbols(self, genes: Sequence[Genes] = ()) -> dict[str, str]:
+        """Each feature's symbols, joined by " /// ". NCBI's `genes` translate ids."""
+        readers = gene_readers(self.sample(), genes)
+        found = {}
+        for feature, *cells in self.rows([0, *(number for number, _ in readers)]):
+            symbols = (read(cell) for (_, read), cell in zip(readers, cells, strict=True))
+            if symbol := next(filter(None, symbols), None):
+                found[feature] = symbol
+        return found
+
+    def sample(self) -> list[Column]:
+        """Rows from all over the table, since its start is often controls."""
+        lines, kept, stride = self._lines(), [], 1
+        names = _cells(next(lines, b""))
+        for number, line in enumerate(lines):
+            if number % stride == 0:
+                kept.append(line)
+            if len(kept) == 2 * ROWS_JUDGED:
+                kept, stride = kept[::2], 2 * stride
+        rows = [_cells(line) + [""] * len(names) for line in kept]
+        return [Column(name, [row[number] for row in rows]) for number, name in enumerate(names)]
+
+    def rows(self, columns: Sequence[int]) -> Iterator[list[str]]:
+        """Some columns of a table whose quotes are plain text and whose rows may end early."""
+        lines, last = self._lines(), max(columns)
+        next(lines, None)
+        for line in lines:
+            cells = line.split(b"\t", last + 1)
+            yield [_text(cells[number]) if number < len(cells) else "" for number in columns]
+
+    def _lines(self) -> Iterator[bytes]:
+        with open_unpacked(self.path) as stream:
+            yield from _table_of(self.accession, stream, self.path)
+
+
+def read_platform(path: Path, platform: str, genes: Sequence[Genes] = ()) -> dict[str, str]:
+    return Platform(path, platform).symbols(genes)
 
 
 def _table_of(platform: str, lines: Iterable[bytes], path: Path) -> Iterator[bytes]:
@@ -59,25 +79,9 @@ def _table_of(platform: str, lines: Iterable[bytes], path: Path) -> Iterator[byt
     raise InputError(f"{path.name} does not describe the platform {platform}.")
 
 
-def _column(rows: Iterable[bytes], column: int) -> dict[str, str]:
-    """One column by id, from a table whose quotes are plain text and whose rows may end early."""
-    found = {}
-    for row in rows:
-        cells = row.split(b"\t", column + 1)
-        if len(cells) > column:
-            found[_text(cells[0])] = _text(cells[column])
-    return found
+def _cells(line: bytes) -> list[str]:
+    return [_text(cell) for cell in line.split(b"\t")]
 
 
 def _text(cell: bytes) -> str:
-    return cell.decode("utf-8", errors="replace").strip()
-
-
-def _tidy(text: str, assigned: bool) -> str:
-    if "/" not in text:
-        return text.strip('"') if text != "---" else ""
-    parts = text.strip('"').split("///")
-    if assigned:
-        parts = [part.split("//")[1] for part in parts if "//" in part]
-    symbols = dict.fromkeys(part.strip() for part in parts)
-    return " /// ".join(symbol for symbol in symbols if symbol not in ("", "---"))
+    return cell.decode("utf-8", errors="replace").strip().strip('"')

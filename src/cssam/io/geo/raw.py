@@ -1,20 +1,17 @@
 """Get a dataset's CEL files and the layout of their chip."""
 
 import hashlib
-import re
-from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from urllib.parse import unquote
 
 from cssam.core.errors import InputError, name_some
 from cssam.core.settings import Study
-from cssam.io.cel.archives import members
-from cssam.io.cel.cel_files import cel_files, files_in, is_cel, sample_name
+from cssam.io.cel.cel_files import cel_files, files_in, is_cel
 from cssam.io.cel.layout_files import plain_name, read_layout
 from cssam.io.geo.download import Download, download
 from cssam.io.geo.failures import NotFound
-from cssam.io.geo.places import as_accession, folder_of
+from cssam.io.geo.places import as_accession
+from cssam.io.geo.series_files import IDAT_REMEDY, SampleFiles, fetch_sample_files, file_names
 
 PACKAGES = "https://bioconductor.org/packages/3.20/data/annotation/src/contrib"
 PACKAGE_VERSION = "2.18.0"
@@ -26,15 +23,9 @@ KNOWN_MD5 = {
 
 
 def fetch_raw(
-    study: Study,
-    samples: Mapping[str, Sequence[str]],
-    mirror: str | None,
-    downloads: Path,
+    study: Study, samples: SampleFiles, mirror: str | None, downloads: Path
 ) -> list[tuple[str, Path, str]]:
-    """The role ("cel" or "layout"), path and origin of each file that RMA needs.
-
-    `samples` gives the addresses of each wanted GEO sample's supplementary files.
-    """
+    """The role ("cel" or "layout"), path and origin of each file that RMA needs."""
     if study.cel:
         arrays = [(path, str(path)) for path in files_in(Path(study.cel))]
     else:
@@ -51,48 +42,21 @@ def fetch_raw(
 
 
 def _geo_arrays(
-    series: str, samples: Mapping[str, Sequence[str]], mirror: str | None, downloads: Path
+    series: str, samples: SampleFiles, mirror: str | None, downloads: Path
 ) -> list[Download]:
-    """The samples' own files if they can be had: the series' archive holds much else besides."""
     remedy = "Leave `raw` out to use the deposited values."
-    # Of an address, only the file name is trusted.
-    names = {
-        sample: {unquote(address.strip().rpartition("/")[2]) for address in addresses}
-        for sample, addresses in samples.items()
-    }
-    named = sorted(name for own in names.values() for name in own if "." in name)
+    named = [name for own in samples.values() for name in file_names(own) if "." in name]
     if named and not any(".cel" in name.lower() for name in named):
+        if any(name.lower().endswith(("_grn.idat", "_grn.idat.gz")) for name in named):
+            remedy += f" {IDAT_REMEDY}"
         raise InputError(
             f"The raw files of {series} ({name_some(named, 2)}) are not Affymetrix CEL files, and "
             f"others are not supported. {remedy}"
         )
-    archive = f"{folder_of(series)}/suppl/{series}_RAW.tar"
-    places = [_own_file(sample, own) for sample, own in names.items()]
-    failure = ""
-    if places and all(places) and not (downloads / archive).exists():
-        try:
-            return [download(place, mirror, downloads) for place in places]
-        except NotFound as error:
-            failure = f" {error}"
     try:
-        return [download(archive, mirror, downloads, check=_check_archive)]
+        return fetch_sample_files(series, samples, is_cel, mirror, downloads)
     except NotFound as error:
-        raise InputError(
-            f"The raw files of {series} are missing.{failure} {error} {remedy}"
-        ) from None
-
-
-def _own_file(sample: str, names: set[str]) -> str:
-    """The place of a sample's CEL file, or "" if it does not name exactly one."""
-    own = [name for name in names if is_cel(name) and sample_name(name) == sample]
-    if len(own) == 1 and re.fullmatch(r"[\w.+,()-]+", own[0], re.ASCII):
-        return f"{folder_of(sample)}/suppl/{own[0]}"
-    return ""
-
-
-def _check_archive(path: Path) -> None:
-    for _ in members(path):
-        pass
+        raise InputError(f"{error} {remedy}") from None
 
 
 def _package(chip: str, file: str, mirror: str | None, downloads: Path) -> Download:

@@ -26,6 +26,7 @@ class Technology(StrEnum):
     ARRAY = "one-colour arrays"
     TWO_COLOUR = "two-colour arrays"
     SEQUENCING = "sequencing"
+    METHYLATION = "methylation arrays"
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,12 @@ class SeriesHeader:
     def technology(self) -> Technology:
         if self.is_sequencing:
             return Technology.SEQUENCING
-        return Technology.TWO_COLOUR if "2" in self.distinct("channel_count") else Technology.ARRAY
+        if "2" in self.distinct("channel_count"):
+            return Technology.TWO_COLOUR
+        # A series of several platforms states the types of all, so its samples must agree.
+        is_dna = set(self.distinct("molecule_ch1")) <= {"genomic DNA", "other"}
+        kinds = [kind for kind in self.series.get("type", []) if kind.startswith("Methylation")]
+        return Technology.METHYLATION if kinds and is_dna else Technology.ARRAY
 
     @property
     def is_human(self) -> bool:

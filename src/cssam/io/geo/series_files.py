@@ -1,17 +1,29 @@
-"""Find the files of a GEO series: its matrix, its values and its gene symbols."""
+"""Find the files of a GEO series: its matrix and its values."""
 
 import re
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from urllib.parse import unquote
 
 from cssam.core.errors import InputError, name_some
+from cssam.io.cel.archives import members
 from cssam.io.geo import places
 from cssam.io.geo.download import Download, download, download_first, list_folder
-from cssam.io.geo.failures import DownloadError, NotFound, Unreachable
-from cssam.io.geo.platform import read_platform
-from cssam.io.geo.series import SeriesHeader, check_series, read_series_header
+from cssam.io.geo.failures import DownloadError, NotFound
+from cssam.io.geo.series import SeriesHeader, Technology, check_series, read_series_header
 
-TABLE_NAME = re.compile(r"\.(txt|tsv|csv|tab|xlsx?|parquet)(\.(gz|bz2|xz|zip))?$", re.IGNORECASE)
+PACKED = r"(\.(gz|bz2|xz|zst|zip))?$"
+TABLE_NAME = re.compile(rf"\.(txt|tsv|csv|tab|gct|xlsx?|parquet|h5ad){PACKED}", re.IGNORECASE)
+SAMPLE_TABLE = re.compile(rf"\.(txt|tsv|csv|tab|sf|results|counts?|htseq|out){PACKED}", re.I)
 NOT_VALUES = re.compile(r"readme|filelist|barcodes|metadata", re.IGNORECASE)
+NOT_BETAS = re.compile(r"signal|intensit|unmeth|manifest|detection|p.?val", re.IGNORECASE)
+IDAT_REMEDY = (
+    "cssam does not read IDAT files or raw intensities. Turn them into a table of beta values with "
+    "minfi or SeSAMe, and name that table with `expression:`, beside `geo:` and `values: beta`."
+)
+
+type SampleFiles = Mapping[str, Sequence[str]]
+"""The addresses of each wanted sample's supplementary files."""
 
 
 class SeveralPlatforms(InputError):
@@ -62,70 +74,141 @@ def _listed_parts(series: str, mirror: str | None) -> list[str | None]:
         names = list_folder(places.matrix_folder(series), mirror)
     except NotFound:
         return []
+    except DownloadError as failure:
+        raise DownloadError(
+            f"{series} has no single matrix, and its folder could not be listed. If it is on "
+            f"several platforms, name one with `platform`. {failure}"
+        ) from None
     pattern = re.compile(rf"{series}(?:-(GPL\d+))?_series_matrix\.txt\.gz")
     return [match[1] for name in names if (match := pattern.fullmatch(name))]
 
 
-def check_measures_expression(series: str, header: SeriesHeader) -> None:
+def check_measurement(series: str, header: SeriesHeader) -> None:
     kinds = header.series.get("type", [])
     other = kinds and not re.search(r"expression|RNA|protein|other", " ".join(kinds), re.IGNORECASE)
-    if other or header.distinct("molecule_ch1") == ["genomic DNA"]:
+    is_dna = header.distinct("molecule_ch1") == ["genomic DNA"]
+    if (other or is_dna) and header.technology is not Technology.METHYLATION:
         raise InputError(
-            f"{series} on {header.platform} does not measure gene expression (GEO's type: "
-            f"{name_some(kinds) or 'not stated'}). To analyse its values all the same, say what "
-            "they are with `values`."
+            f"{series} on {header.platform} does not measure gene expression, or methylation on "
+            f"an array (GEO's type: {name_some(kinds) or 'not stated'}). To analyse its values "
+            "all the same, say what they are with `values`."
         )
 
 
 def fetch_table(
-    series: str, header: SeriesHeader, name: str | None, mirror: str | None, downloads: Path
-) -> Download:
-    """The named supplementary table, or else NCBI's counts."""
-    if name:
+    series: str,
+    header: SeriesHeader,
+    name: str | None,
+    samples: SampleFiles,
+    mirror: str | None,
+    downloads: Path,
+) -> list[Download]:
+    """The named supplementary file; or NCBI's counts; or the samples' files, if that is all."""
+    if not name:
         try:
-            return download(places.supplementary_file(series, name).place, mirror, downloads)
-        except NotFound as absent:
-            raise NotFound(f"{absent} {_remedy(header)}") from None
-    if any("single cell" in source.lower() for source in header.distinct("library_source")):
-        cause = "It holds single cells, and this method is for bulk samples."
-    elif not (header.is_sequencing and header.is_human):
-        cause = "NCBI makes counts only for human RNA-seq."
-    else:
+            return [_fetch_ncbis_counts(series, header, mirror, downloads)]
+        except NotFound:
+            if value_files(series, header) != [archive_name(series)]:
+                raise
+    try:
+        if name in (None, archive_name(series)):
+            return fetch_sample_files(series, samples, _is_sample_table, mirror, downloads)
+        return [download(places.supplementary_file(series, str(name)).place, mirror, downloads)]
+    except NotFound as absent:
+        raise NotFound(f"{absent} {_remedy(series, header)}") from None
+
+
+def _fetch_ncbis_counts(
+    series: str, header: SeriesHeader, mirror: str | None, downloads: Path
+) -> Download:
+    cause = ""
+    if _holds_single_cells(header):
+        cause = "It holds single cells, and this method is for bulk samples. "
+    elif header.is_sequencing and not header.is_human:
+        cause = "NCBI makes counts only for human RNA-seq. "
+    elif header.is_sequencing:
         counts = places.ncbi_counts(series)
         try:
             return download(counts.place, mirror, downloads, url=counts.url)
-        except Unreachable:
-            raise
-        except DownloadError as failure:  # NCBI may answer with a web page if it has no counts.
-            cause = f"NCBI's counts could not be had. {failure}"
-    raise NotFound(f"{series} has no values in its series matrix. {cause} {_remedy(header)}")
+        except DownloadError as error:  # Keep its kind: only NotFound says that there are none.
+            raise type(error)(
+                f"{series} has no values in its series matrix, and NCBI's counts could not be "
+                f"had. {error} {_remedy(series, header)}"
+            ) from None
+    raise NotFound(f"{series} has no values in its series matrix. {cause}{_remedy(series, header)}")
 
 
-def supplementary_tables(header: SeriesHeader) -> list[str]:
-    names = header.supplementary_files
-    return [name for name in names if TABLE_NAME.search(name) and not NOT_VALUES.search(name)]
+def fetch_sample_files(
+    series: str,
+    samples: SampleFiles,
+    is_wanted: Callable[[str], object],
+    mirror: str | None,
+    downloads: Path,
+) -> list[Download]:
+    """The samples' own files if they can be had: the series' archive holds much else besides."""
+    archive = places.supplementary_file(series, archive_name(series)).place
+    own = [_own_places(sample, addresses, is_wanted) for sample, addresses in samples.items()]
+    failure = ""
+    if own and all(own) and not (downloads / archive).exists():
+        try:
+            return [download(place, mirror, downloads) for each in own for place in each]
+        except NotFound as error:
+            failure = f"{error} "
+    try:
+        return [download(archive, mirror, downloads, check=lambda path: list(members(path)))]
+    except NotFound as error:
+        raise NotFound(f"The samples' files of {series} are missing. {failure}{error}") from None
 
 
-def _remedy(header: SeriesHeader) -> str:
+def _own_places(
+    sample: str, addresses: Sequence[str], is_wanted: Callable[[str], object]
+) -> list[str]:
+    folder = places.folder_of(places.as_accession(sample, "GSM"))
+    safe = re.compile(rf"{sample}(?![a-z\d])[\w.+,()-]+", re.ASCII | re.IGNORECASE)
+    names = [name for name in file_names(addresses) if is_wanted(name) and safe.fullmatch(name)]
+    return [f"{folder}/suppl/{name}" for name in names]
+
+
+def file_names(addresses: Sequence[str]) -> list[str]:
+    """Of an address, only the file name is trusted."""
+    return sorted({unquote(address.strip().rpartition("/")[2]) for address in addresses})
+
+
+def archive_name(series: str) -> str:
+    return f"{series}_RAW.tar"
+
+
+def value_files(series: str, header: SeriesHeader) -> list[str]:
+    """The supplementary files that `table` could name."""
+    names = [n for n in header.supplementary_files if TABLE_NAME.search(n)]
+    if header.technology is Technology.METHYLATION:
+        names = [name for name in names if not NOT_BETAS.search(name)]
+    own = (any(map(_is_sample_table, files)) for files in header.sample_files().values())
+    if header.is_sequencing and not _holds_single_cells(header) and all(own):
+        names.append(archive_name(series))
+    return [name for name in names if not NOT_VALUES.search(name)]
+
+
+def _is_sample_table(name: str) -> bool:
+    return bool(SAMPLE_TABLE.search(name)) and not NOT_VALUES.search(name)
+
+
+def _holds_single_cells(header: SeriesHeader) -> bool:
+    stated = any("single cell" in source.lower() for source in header.distinct("library_source"))
+    return stated or _samples_have(header, ".mtx")
+
+
+def _samples_have(header: SeriesHeader, ending: str) -> bool:
+    return any(ending in name.lower() for own in header.sample_files().values() for name in own)
+
+
+def _remedy(series: str, header: SeriesHeader) -> str:
     own = "a table of your own with `expression:`"
-    if tables := supplementary_tables(header):
+    if tables := value_files(series, header):
         return f"Name a supplementary file with `table:` ({name_some(tables, 20)}), or {own}."
-    if any(".cel" in name.lower() for files in header.sample_files().values() for name in files):
+    if _samples_have(header, ".cel"):
         return "It has CEL files: use `raw: true`."
+    if header.technology is Technology.METHYLATION:
+        return IDAT_REMEDY
     files = name_some(header.supplementary_files) or "none"
     return f"No supplementary file ({files}) is a table of all its samples. Name {own}."
-
-
-def fetch_symbols(
-    series: str, header: SeriesHeader, mirror: str | None, downloads: Path
-) -> tuple[str, Download]:
-    """The file that names the features, and its role: NCBI's "genes" or GEO's "platform"."""
-    if header.is_sequencing:
-        if not header.is_human:
-            raise NotFound("NCBI's table of gene symbols is for human series only.")
-        return "genes", download_first([places.ncbi_genes()], mirror, downloads)
-    platform = places.as_accession(header.platform, "GPL")
-    choices = places.platform_tables(platform, series)
-    return "platform", download_first(
-        choices, mirror, downloads, lambda path: read_platform(path, platform)
-    )

@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from cssam.core.errors import InputError, name_some
+from cssam.io.geo.methylation import is_manifest, read_cpgs
 from cssam.io.tables.expression import find_symbol_column, symbols_in
 from cssam.io.tables.gene_dates import restore_symbols
 from cssam.io.tables.headings import names_feature_ids
@@ -16,6 +17,8 @@ def read_annotation(path: Path | str) -> pd.Series:
 
     Every column of ids counts, so one table serves both Entrez and Ensembl ids.
     """
+    if is_manifest(Path(path)):
+        return read_cpgs(Path(path))["gene"].rename("symbol")
     table = read_table(path, "annotation")
     header, columns = table.header, list(range(len(table.header)))
     named = find_symbol_column(table, columns[1:] + columns[:1])

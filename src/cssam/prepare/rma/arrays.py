@@ -11,6 +11,8 @@ import numpy as np
 import pandas as pd
 
 from cssam.core.errors import InputError
+from cssam.core.notes import Note
+from cssam.core.notes.geo import RMA, UNITS_LEFT_OUT
 from cssam.io.cel.cel import Cel
 from cssam.io.cel.cel_files import cel_files
 from cssam.io.cel.layout_files import check_layout, plain_name, read_layout
@@ -30,7 +32,7 @@ def sample_names(cel: list[Path]) -> list[str]:
 
 def rma_from_files(
     cel: list[Path], layout: Path, samples: Collection[str] | None = None
-) -> tuple[pd.DataFrame, tuple[str, ...]]:
+) -> tuple[pd.DataFrame, tuple[Note, ...]]:
     """Log2 expression, probe sets x samples, and notes on what was done."""
     probes = read_layout(layout)
     ranks: dict[str, np.ndarray] = {}
@@ -54,16 +56,10 @@ def rma_from_files(
     normalised = at_ranks(total / len(ranks), np.arange(2 * len(total) - 1) / 2)
     values = _summarise(probes.sizes, [ranks[name] for name in names], np.log2(normalised))
     expression = pd.DataFrame(values, index=probes.probe_sets, columns=names, copy=False)
-    notes = (
-        f"RMA summarised {len(probes.cells):,} probes on {len(names):,} arrays of type "
-        f"{array.chip} as {len(values):,} probe sets (log2), with the layout {layout.name}.",
-        *layout_notes,
-    )
+    counted = {"probes": len(probes.cells), "arrays": len(names), "sets": len(values)}
+    notes = (RMA(**counted, chip=array.chip, layout=layout.name), *layout_notes)
     if probes.left_out:
-        notes += (
-            f"{probes.left_out:,} of the layout's units did not measure expression or had no "
-            "perfect-match probe, and were left out.",
-        )
+        notes += (UNITS_LEFT_OUT(units=probes.left_out),)
     return expression.sort_index(), notes
 
 
