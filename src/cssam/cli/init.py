@@ -17,7 +17,7 @@ from cssam.io.geo.download import is_url
 from cssam.io.geo.failures import NotFound
 from cssam.io.geo.places import as_accession
 from cssam.io.geo.series import SeriesHeader
-from cssam.io.geo.series_files import SeveralPlatforms, fetch_matrix, supplementary_tables
+from cssam.io.geo.series_files import SeveralPlatforms, fetch_matrix, value_files
 from cssam.io.geo.series_samples import sample_sheet
 from cssam.io.results.tsv import write_tsv
 from cssam.io.sources import Sources, fetch_sources
@@ -84,7 +84,7 @@ def _fetch_values(
     try:
         return fetch_sources(Study(**source), mirror, downloads)
     except NotFound:
-        tables = supplementary_tables(header)
+        tables = value_files(source["geo"], header)
         for word in ("count", "raw"):
             tables = [name for name in tables if word in name.lower()] or tables
         if len(tables) != 1:
