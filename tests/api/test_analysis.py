@@ -52,7 +52,9 @@ def test_deeper_libraries_of_raw_counts_are_no_difference():
     rng = np.random.default_rng(0)
     depths = np.where(STUDY.groups == "case", 3, 1)
     counts = STUDY.expression * 0 + rng.poisson(np.outer(rng.lognormal(6, 1, 300), depths))
-    result = STUDY._replace(expression=counts).analyze(tests="whole_tissue")
+    result = STUDY._replace(expression=counts).analyze(
+        tests="whole_tissue", values="auto", normalize="auto"
+    )
     assert abs((result.genes.case - result.genes.reference).median()) < 0.05
     assert result.summary["genes_at_0.05"].max() <= 3
 
@@ -96,7 +98,18 @@ def test_categorical_columns_count_as_categories_unless_told_otherwise(tmp_path)
     given = {"expression": STUDY.expression, "samples": samples, "numbers": "dose"}
     lane = pd.Series([1, 2], dtype="category", name="lane")
     study = read_arguments(given | {"covariates": lane}, tmp_path).study
-    assert (study.categories, study.numbers) == (["lane", "run"], ["dose"])
+    assert (study.categories, study.numbers) == (["run", "lane"], ["dose"])
+
+
+def test_a_categoricals_first_level_is_the_reference():
+    samples = STUDY.groups.astype(pd.CategoricalDtype(["control", "unused", "case"]))
+    quick = {"tests": "whole_tissue", "permutations": 100}
+    for design in (
+        {"samples": samples.to_frame("state"), "formula": "~ state"},
+        {"factors": {"state": samples}},
+    ):
+        (contrast,) = set(cssam.analyze(STUDY.expression, **design, **quick).summary.contrast)
+        assert contrast.endswith("case vs control")
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from cssam.api.columns import Columns, categorical, levels
+from cssam.api.columns import Columns, levels
 from cssam.core.catalogue import TESTS
 from cssam.core.config.consistency import check_study
 from cssam.core.config.files import check_files
@@ -34,7 +34,7 @@ class Request(NamedTuple):
 def read_arguments(given: dict[str, Any], scratch: Path) -> Request:
     """Small tables are written to `scratch`, so that the files' own readers take them."""
     keys = {key: value for key, value in given.items() if value is not None}
-    columns = Columns()
+    columns = Columns(keys.get("samples", getattr(keys.get("expression"), "obs", None)))
     _take_options(keys)
     _take_design(keys, columns)
     _refuse_unknown(keys)
@@ -47,11 +47,8 @@ def read_arguments(given: dict[str, Any], scratch: Path) -> Request:
     if "expression" in tables and study.samples:
         tables["samples"] = read_samples(study.samples)
 
-    sheet = given["samples"]
-    sheet = getattr(given["expression"], "obs", None) if sheet is None else sheet
-    typed = [*columns.categories, *categorical(getattr(sheet, "items", list)())]
     stated = set(map(fold, [*study.categories, *study.numbers]))
-    categories = [*study.categories, *dict.fromkeys(n for n in typed if fold(n) not in stated)]
+    categories = [*study.categories, *(n for n in columns.categories if fold(n) not in stated)]
     return Request(study.model_copy(update={"categories": categories}), tables, columns)
 
 

@@ -1,6 +1,6 @@
 """Groups, covariates and the like that come as pandas objects, as columns of the sample table."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -20,8 +20,12 @@ PANDAS = pd.Series | pd.DataFrame
 class Columns:
     """Takes each object, and gives the name by which the settings refer to it."""
 
-    def __init__(self) -> None:
+    def __init__(self, samples: pd.DataFrame | None) -> None:
         self._given: dict[str, tuple[str, pd.Series]] = {}
+        self.categories: dict[str, list[str]] = {}
+        """The categorical columns, each with its levels in order. The first is the reference."""
+        for name, column in samples.items() if isinstance(samples, pd.DataFrame) else ():
+            self._note_categories(str(name), column)
 
     def one(self, given: Any, argument: str) -> Any:
         if given is None or isinstance(given, str):
@@ -41,17 +45,10 @@ class Columns:
             if isinstance(factor, pd.DataFrame):
                 factors[name] = {"probabilities": self.several(factor, str(name))}
             elif isinstance(factor, pd.Series):
-                first = None
-                if isinstance(factor.dtype, pd.CategoricalDtype):
-                    first = next(iter(factor.cat.remove_unused_categories().cat.categories), None)
-                factors[self._add(factor.rename(name), str(name))] = {"reference": levels(first)}
+                factors[self._add(factor.rename(name), str(name))] = None
             else:
                 factors[name] = levels(factor)
         return factors
-
-    @property
-    def categories(self) -> list[str]:
-        return categorical((name, column) for name, (_, column) in self._given.items())
 
     def joined_to(self, dataset: Dataset) -> Dataset:
         """They take the place of the table's own columns of the same name."""
@@ -61,6 +58,8 @@ class Columns:
         for name, (argument, column) in self._given.items():
             samples[name], extra = _by_sample(column, argument, dataset.samples)
             notes += [ROWS_WITHOUT_EXPRESSION(rows=extra, argument=argument)] if extra else []
+        for name in self.categories.keys() & set(samples):
+            samples[name] = _in_order(samples[name], self.categories[name])
         return replace(dataset, samples=samples, notes=(*dataset.notes, *dict.fromkeys(notes)))
 
     def _add(self, column: pd.Series, argument: str) -> str:
@@ -68,7 +67,13 @@ class Columns:
         while fold(name) in map(fold, self._given):
             name = f"{stem} ({len(self._given)})" if name == stem else f"{name}'"
         self._given[name] = argument, column
+        self._note_categories(name, column)
         return name
+
+    def _note_categories(self, name: str, column: pd.Series) -> None:
+        self.categories.pop(name, None)
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            self.categories[name] = levels(column.cat.categories)
 
 
 def one_column(given: Any, argument: str) -> pd.Series:
@@ -79,8 +84,10 @@ def one_column(given: Any, argument: str) -> pd.Series:
     return given.iloc[:, 0] if isinstance(given, pd.DataFrame) else given
 
 
-def categorical(columns: Iterable[tuple[Any, pd.Series]]) -> list[str]:
-    return [str(name) for name, cells in columns if isinstance(cells.dtype, pd.CategoricalDtype)]
+def _in_order(cells: pd.Series, order: list[str]) -> pd.Series:
+    present = set(cells)
+    stated = [level for level in dict.fromkeys(order) if level in present]
+    return cells.astype(pd.CategoricalDtype([*stated, *sorted(present - set(stated))]))
 
 
 def levels(given: Any) -> Any:
