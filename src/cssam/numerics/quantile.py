@@ -17,6 +17,21 @@ def quantile_normalize(values: np.ndarray) -> np.ndarray:
     return result.T
 
 
+def match_quantiles(values: np.ndarray, anchors: np.ndarray) -> None:
+    """Bend each column, in place, by the curve that gives its `anchors` the mean distribution."""
+    bins = np.array_split(np.sort(anchors, axis=0), np.clip(len(anchors) // 50, 3, 40))
+    knots = np.array([rows.mean(axis=0) for rows in bins])
+    target, middle = knots.mean(axis=1), len(knots) // 2
+    for column, own in zip(values.T, knots.T, strict=True):
+        bent = np.interp(column, own, target)
+        # Beyond the anchors, the curve goes on with the slope of its nearer half.
+        for end, beyond in ((0, np.minimum), (-1, np.maximum)):
+            run = own[end] - own[middle]
+            slope = (target[end] - target[middle]) / run if run else 1.0
+            bent += slope * beyond(column - own[end], 0)
+        column[:] = bent
+
+
 def assign_quantiles(column: np.ndarray, target: np.ndarray) -> np.ndarray:
     """Replace each value by the sorted `target`'s at its rank."""
     _, _, ranks, level_of = rank_levels(column)

@@ -6,18 +6,21 @@ import numpy as np
 import pandas as pd
 
 from cssam.core.errors import InputError, name_some
+from cssam.core.notes import Note
+from cssam.core.notes.expression import FILTERED, LIBRARIES_SCALED
+from cssam.numerics.stable import column_levels, stable_rows
+from cssam.prepare.expression.arrays import FEWEST_FOR_LEVELS, comparable_rows
 
 LEAST_COUNT = 10.0
 LEAST_ABUNDANCE = 1.0
-LEAST_SHARED_GENES = 50
 
 
 def counts_per_million(
     table: pd.DataFrame, least: float, seen_in: int | None = None
-) -> tuple[pd.DataFrame, list[str]]:
+) -> tuple[pd.DataFrame, list[Note]]:
     """The genes that reach `least` in enough samples, per million of each effective library.
 
-    The filter never sees the groups, so relabelling stays valid.
+    Neither the filter nor the sizes see the groups, so relabelling stays valid.
     """
     counts = table.to_numpy()
     if negative := list(table.columns[(counts < 0).any(axis=0)]):
@@ -26,27 +29,31 @@ def counts_per_million(
     if empty := list(table.columns[totals == 0]):
         raise InputError(f"{name_some(empty)} have no reads. Leave them out with `select`.")
     needed = seen_in or min(len(totals), max(2, math.ceil(len(totals) / 10)))
-    kept = (counts >= least * totals / np.median(totals)).sum(axis=1) >= needed
-    if not kept.any():
+
+    def seen(sizes: np.ndarray) -> np.ndarray:
+        return (counts >= least * sizes / np.median(sizes)).sum(axis=1) >= needed
+
+    sizes, basis = library_sizes(counts[seen(totals)], totals)
+    if not (kept := seen(sizes)).any():
         raise InputError(
-            f"No gene reaches {least:g} in {needed} samples. If these are not counts, say what "
-            "they are with `values`."
+            f"The values were taken as read counts, but no gene reaches {least:g} in {needed} "
+            "samples. Keep such genes with `normalize: none`, or correct the scale with `values`."
         )
-    sizes, method = library_sizes(counts[kept], totals)
-    notes = [
-        f"Dropped {np.sum(~kept):,} of {len(kept):,} genes for low counts: those kept reach "
-        f"{least:g}, at the median depth, in at least {needed} samples.",
-        f"Scaled the libraries (totals {totals.min():,.0f} to {totals.max():,.0f}) by {method}, "
-        "and took log2(counts per million + 1).",
+    scaled = counts[kept]
+    scaled /= sizes / 1e6
+    return pd.DataFrame(scaled, table.index[kept], table.columns, copy=False), [
+        FILTERED(dropped=np.sum(~kept), total=len(kept), least=least, samples=needed),
+        LIBRARIES_SCALED(least=totals.min(), most=totals.max(), basis=basis),
     ]
-    return table[kept] / (sizes / 1e6), notes
 
 
 def library_sizes(counts: np.ndarray, totals: np.ndarray) -> tuple[np.ndarray, str]:
-    """Depths that a few very abundant genes, such as globins, cannot sway."""
-    shared = counts[(counts > 0).all(axis=1)]
-    if len(shared) < LEAST_SHARED_GENES:
+    """Depths that neither abundant genes, such as globins, nor changed ones can sway."""
+    # The log of a few reads is biased, and more so in the shallower libraries.
+    logs = np.log2(counts, out=np.full_like(counts, np.nan), where=counts > 0)
+    logs = comparable_rows(logs, brighter_half=True)
+    if len(logs) < FEWEST_FOR_LEVELS:
         return totals, "their totals"
-    logs = np.log(shared)
-    factors = np.median(logs - logs.mean(axis=1, keepdims=True), axis=0)
-    return np.exp(factors - factors.mean() + np.log(totals).mean()), "the median of ratios"
+    stable = logs[stable_rows(logs)]
+    sizes = 2 ** (column_levels(stable) + np.log2(totals).mean())
+    return sizes, f"the {len(stable):,} genes that varied least"
