@@ -40,4 +40,4 @@ def prepare_expression(
     """
     if expression is None:
         return load_dataset(study, sources)
-    return dataset_from_memory(expression, samples, study, symbols)
+    return dataset_from_memory(expression, samples, study, symbols, sources)

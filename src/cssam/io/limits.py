@@ -6,6 +6,7 @@ import lzma
 import zipfile
 import zlib
 from collections.abc import Iterator
+from compression import zstd
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -18,16 +19,19 @@ MAX_BYTES = 4 * 2**30
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 20_000
 MAX_CELLS = 400_000_000
+# A matrix in text is parsed as it is read, so only its numbers take memory.
+MAX_STREAMED_BYTES = 32 * 2**30
+MAX_STREAMED_CELLS = 2_000_000_000
 
 # Even sparse counts shrink less than 50-fold, so a higher ratio gives a bomb away early.
 MAX_RATIO = 200
 RATIO_APPLIES_FROM = 64 * 2**20
 
-CHUNK = 4 * 2**20
+CHUNK = 2**20
 ZIP = b"PK\x03\x04"
 DAMAGE: tuple[Any, ...] = (
     *(OSError, EOFError, NotImplementedError),
-    *(zlib.error, isal_zlib.error, lzma.LZMAError, zipfile.BadZipFile),
+    *(zlib.error, isal_zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile),
 )
 
 
@@ -35,12 +39,12 @@ class LimitError(InputError):
     """Input past a limit. Unlike damage, fetching it again would not help."""
 
 
-def check_shape(name: str, rows: int, columns: int) -> None:
+def check_shape(name: str, rows: int, columns: int, cells: int = MAX_CELLS) -> None:
     """Refuse a table past the limits."""
-    if rows > MAX_ROWS or columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
+    if rows > MAX_ROWS or columns > MAX_COLUMNS or rows * columns > cells:
         raise LimitError(
             f"{name} has {rows:,} rows and {columns:,} columns. The limits are {MAX_ROWS:,} rows, "
-            f"{MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells. Keep only what you need, with a "
+            f"{MAX_COLUMNS:,} columns and {cells:,} cells. Keep only what you need, with a "
             "row per feature and a column per sample."
         )
 
@@ -81,6 +85,20 @@ def unpack(data: bytes, name: str, limit: int = MAX_BYTES) -> bytes:
         return b"".join(_chunks(unpacking(file, name), file, name, limit))
 
 
+def is_archive(path: Path) -> bool:
+    """Whether a file is a tar, or a zip of several files."""
+    with refusing_damage(path.name), path.open("rb") as file:
+        if not file.peek(4).startswith(ZIP):
+            return unpacking(file, path.name).read(262)[257:] == b"ustar"
+        archive = zipfile.ZipFile(file)
+        return not _is_workbook(archive) and len(_files_in(archive)) > 1
+
+
+def _files_in(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
+    members = (member for member in archive.infolist() if not member.is_dir())
+    return [member for member in members if not Path(member.filename).name.startswith(".")]
+
+
 def _is_workbook(archive: zipfile.ZipFile) -> bool:
     """Excel and OpenDocument files are zips too."""
     return not {"[Content_Types].xml", "content.xml"}.isdisjoint(archive.namelist())
@@ -105,9 +123,7 @@ def unpacking(file: IO[bytes], name: str) -> Any:
     if start == b"\xfd7zXZ\x00":
         return lzma.open(file)
     if start.startswith(b"\x28\xb5\x2f\xfd"):
-        import pyarrow
-
-        return pyarrow.CompressedInputStream(file, "zstd")
+        return zstd.open(file)
     if start.startswith(ZIP):
         return _only_member(file, name)
     return file
@@ -118,11 +134,7 @@ def _only_member(file: IO[bytes], name: str) -> IO[bytes]:
     if _is_workbook(archive):
         file.seek(0)
         return file
-    members = [
-        member
-        for member in archive.infolist()
-        if not member.is_dir() and not Path(member.filename).name.startswith(".")
-    ]
+    members = _files_in(archive)
     if len(members) != 1:
         names = name_some(member.filename for member in members)
         raise InputError(f"{name} holds {len(members)} files ({names}). Unzip it and name one.")

@@ -1,14 +1,21 @@
 """Tell which sample each name means, by name and never by order."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 import pandas as pd
 
 from cssam.core.names import fold
 
-FILE_ENDING = re.compile(r"(\.(cel|bam|sam|txt|tsv|counts?|sorted|gz))+$", re.IGNORECASE)
+FILE_ENDING = re.compile(
+    r"([._](cel|fcs|bam|sam|cram|fastq|fq|txt|tsv|csv|tab|sf|gz|bz2|xz|zst|sorted|markdup|dedup"
+    r"|counts?|htseq|featurecounts|quant|abundance|genes|isoforms|results|out)"
+    r"|[._]?(Aligned|ReadsPerGene)|\.sortedByCoord)+$",
+    re.IGNORECASE,
+)
+_SEPARATORS = re.compile(r"[-\s._/\\:|]+(?=[^\W_])")
+_ILLUMINA_NUMBER = re.compile(r"^_S\d+(?![^\W_])")
 
 
 def match_samples(names: Sequence[str], samples: pd.DataFrame) -> tuple[dict[str, str], str | None]:
@@ -18,7 +25,11 @@ def match_samples(names: Sequence[str], samples: pd.DataFrame) -> tuple[dict[str
     """
     best: tuple[dict[str, str], str | None] = ({}, None)
     for column, keys in _keys(samples):
-        matches = _match(names, dict(zip(samples.index, keys, strict=True)))
+        key_of = dict(zip(samples.index, keys, strict=True))
+        matches = _match(names, key_of)
+        # Part of a name, such as its donor, may stand in any other column.
+        if column in (None, "title") and len(matches) < min(len(names), len(samples)):
+            matches = max(matches, _match_within(names, key_of), key=len)
         if len(matches) > len(best[0]):
             best = matches, column
         if len(matches) == min(len(names), len(samples)):
@@ -45,11 +56,46 @@ def _match(names: Sequence[str], keys: dict[str, str]) -> dict[str, str]:
     spellings: list[Callable[[str], str]] = [str, fold, _accession, _as_r_keeps, _file_stem]
     for spell in spellings:
         taken = set(matches.values())
-        free_names = _unambiguous({name: spell(name) for name in names if name not in matches})
-        free_samples = _unambiguous({id_: spell(keys[id_]) for id_ in keys if id_ not in taken})
-        for spelling in free_names.keys() & free_samples.keys():
-            matches[free_names[spelling]] = free_samples[spelling]
+        name_of = _unambiguous({name: spell(name) for name in names})
+        sample_of = _unambiguous({sample: spell(key) for sample, key in keys.items()})
+        for spelling in name_of.keys() & sample_of.keys():
+            name, sample = name_of[spelling], sample_of[spelling]
+            is_free = name not in matches and sample not in taken
+            if is_free and (spell is _accession or not _signs_differ(name, keys[sample])):
+                matches[name] = sample
     return {name: matches[name] for name in names if name in matches}
+
+
+def _signs_differ(one: str, other: str) -> bool:
+    """CD14+ is not CD14-. A dot may be R's stand-in for either, and a space may be a hyphen."""
+    signs = (re.findall(r"[\W_]", _without_file_parts(name)) for name in (one, other))
+    if fold(one) == fold(other):
+        return False
+    pairs = ({first, second} for first, second in zip(*signs, strict=False))
+    return any(len(pair) > 1 and "." not in pair and not pair <= set("-_ ") for pair in pairs)
+
+
+def _match_within(names: Sequence[str], keys: dict[str, str]) -> dict[str, str]:
+    """Pair names that are a sample's with the same additions, as a pipeline makes them."""
+    sample_of = _unambiguous({sample: _as_r_keeps(key) for sample, key in keys.items()})
+    by_additions: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
+    for name in names:
+        cuts = list(_SEPARATORS.finditer(name))
+        starts, ends = [0, *(cut.end() for cut in cuts)], [*(c.start() for c in cuts), len(name)]
+        spans = [(start, end) for start in starts for end in ends if start < end]
+        for start, end in sorted(spans, key=lambda span: span[0] - span[1]):
+            sample = sample_of.get(_as_r_keeps(name[start:end]))
+            # Cutting CD14-_x at its signs would lose one that has meaning.
+            after = _ILLUMINA_NUMBER.sub("", name[end:])
+            if sample and not _signs_differ(name[start:end], keys[sample]) and after[:2] != "-_":
+                around = (re.sub(r"[^/\\]*[/\\]", "", name[:start]), after)
+                by_additions[around][name] = sample
+                break
+    found = {around: pairs for around, pairs in by_additions.items() if len(pairs) > 1}
+    # Beside S1_TPM and S1_FPKM, S1_count is the one to take. S1_before and S1_after are samples.
+    counts = [pairs for around, pairs in found.items() if "count" in "".join(around).lower()]
+    pairs = {name: sample for each in counts or found.values() for name, sample in each.items()}
+    return pairs if len(set(pairs.values())) == len(pairs) else {}
 
 
 def _unambiguous(spellings: dict[str, str]) -> dict[str, str]:
@@ -68,4 +114,8 @@ def _as_r_keeps(name: str) -> str:
 
 
 def _file_stem(name: str) -> str:
-    return _as_r_keeps(FILE_ENDING.sub("", re.split(r"[/\\]", name)[-1]))
+    return _as_r_keeps(_without_file_parts(name))
+
+
+def _without_file_parts(name: str) -> str:
+    return FILE_ENDING.sub("", re.split(r"[/\\]", name)[-1])

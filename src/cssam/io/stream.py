@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
 
-from cssam.io.limits import unpacked_chunks
+from cssam.io.limits import MAX_BYTES, unpacked_chunks
 
 
 class _Chunks(io.RawIOBase):
@@ -25,5 +25,5 @@ class _Chunks(io.RawIOBase):
         return b"".join([self.current.read(), *self.chunks])
 
 
-def open_unpacked(path: Path) -> IO[bytes]:
-    return io.BufferedReader(_Chunks(unpacked_chunks(path)), 1 << 16)
+def open_unpacked(path: Path, limit: int = MAX_BYTES) -> IO[bytes]:
+    return io.BufferedReader(_Chunks(unpacked_chunks(path, limit)), 1 << 16)

@@ -4,11 +4,11 @@ import gzip
 import io
 import lzma
 import zipfile
+from compression import zstd
 
 import numpy as np
 import openpyxl
 import pandas as pd
-import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -26,8 +26,11 @@ TSV = CLEAN.to_csv(sep="\t")
 HEADER, BODY = TSV.split("\n", 1)
 
 
-@pytest.fixture
-def read(tmp_path):
+@pytest.fixture(params=["row by row", "in a stream"])
+def read(tmp_path, request, monkeypatch):
+    if request.param == "in a stream":
+        monkeypatch.setattr("cssam.io.tables.table_text.STREAMED_FROM", 20)
+
     def read_content(content, **options):
         path = tmp_path / "table"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
@@ -93,7 +96,7 @@ SAME = {
     "gzip": gzip.compress(TSV.encode()),
     "bzip2": bz2.compress(TSV.encode()),
     "xz": lzma.compress(TSV.encode()),
-    "zstd": pa.compress(TSV.encode(), "zstd", asbytes=True),
+    "zstd": zstd.compress(TSV.encode()),
     "zip from macOS": zipped(**{"a.tsv": TSV, "__MACOSX/._a.tsv": "x"}),
     "Excel": workbook(data=ROWS),
     "Excel with titles": workbook(about=[["Read me"]], data=[["Table S1"], [], *ROWS]),
@@ -152,7 +155,7 @@ def test_featurecounts_annotation_is_no_sample(read):
         "g1\t1;1\t10;50\t20;60\t+;+\t22\t5\t6\ng2\t1\t100\t200\t-\t101\t7\t0\n"
     )
     assert table.values.to_dict("list") == {"a.bam": [5, 7], "b.bam": [6, 0]}
-    assert "5 column(s)" in table.notes[0]
+    assert "5 columns" in table.notes[0]
 
 
 def test_entrez_ids_stay_beside_their_symbols(read):
@@ -176,8 +179,8 @@ def test_every_row_left_out_or_renamed_is_counted(read):
     assert table.values["b"].to_dict() == {"x": 2, "x (2)": 4, "z": 7}
     assert np.isnan(table.values.loc["z", "a"])
     for what in ("with no values", "with no id", "of unassigned reads", "that repeated"):
-        assert any(f"1 row(s) {what}" in note for note in table.notes)
-    assert "Kept 1 row(s)" in table.notes[-1]
+        assert any(f"1 row {what}" in note for note in table.notes)
+    assert "Kept 1 row" in table.notes[-1]
 
 
 def test_dates_become_genes_where_only_one_fits(read):

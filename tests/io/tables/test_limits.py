@@ -16,7 +16,7 @@ from cssam.io.tables.expression import read_expression
 @pytest.mark.parametrize("compress", [gzip.compress, bz2.compress, lzma.compress])
 def test_a_small_file_that_unpacks_to_a_huge_one_is_refused(tmp_path, compress):
     path = tmp_path / "bomb"
-    path.write_bytes(compress(bytes(2**23)) * 2000)  # 16 GB
+    path.write_bytes(compress(b"id,a\n") + compress((b"x" * 60 + b",1\n") * 2**17) * 2000)  # 16 GB
     with pytest.raises(LimitError, match="200 times its size"):
         read_expression(path)
 

@@ -75,8 +75,8 @@ def test_a_merged_cell_holds_for_all_its_rows(tmp_path):
 def test_rows_left_out_are_counted(saved):
     notes = read_samples(saved(SHEET + ",Stable,3\nTotal,,76\n")).attrs["notes"]
     assert [note.split(" in ")[0] for note in notes] == [
-        "Left out 1 row(s) with no sample id",
-        "Left out 1 row(s) of totals",
+        "Left out 1 row with no sample id",
+        "Left out 1 row of totals",
     ]
 
 
@@ -145,7 +145,7 @@ def test_annotation_serves_each_of_its_kinds_of_id(saved):
     ],
 )
 def test_layouts_of_markers(saved, text):
-    markers, _ = read_markers(saved(text))
+    markers = read_markers(saved(text)).spellings[0]
     assert dict(markers[["gene", "cell_type"]].to_numpy()) == {
         "CD2": "T",
         "CD3E": "T",

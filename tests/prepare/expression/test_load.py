@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 
 from cssam.core.errors import InputError
+from cssam.core.settings import Study
 from cssam.io.geo import places
-from cssam.io.sources import fetch_sources
+from cssam.io.sources import REFERENCE, fetch_sources
 from cssam.prepare.load import load_reference
-from cssam.prepare.symbols import find_symbols
 from tests.geo_files import (
     SEQUENCING,
     load,
@@ -37,7 +37,7 @@ def noted(dataset, text):
 
 def test_a_series_gives_values_samples_and_symbols(tmp_path):
     put_series(tmp_path, VALUES, characteristics=STATES)
-    assert noted(load(tmp_path, geo="GSE1"), "No annotation was available for the platform GPL1")
+    assert noted(load(tmp_path, geo="GSE1"), "No gene symbols were found")
     put(tmp_path, places.platform_tables("GPL1", "GSE1")[0].place, platform_text(["1_AT\tTP53"]))
     dataset = load(tmp_path, geo="GSE1")
     np.testing.assert_array_equal(dataset.expression, VALUES)
@@ -52,8 +52,8 @@ def test_a_sheet_is_joined_by_name_and_its_cells_win(tmp_path):
     dataset = load(tmp_path, geo="GSE1", samples=sheet(tmp_path, ids, State=states, n=range(7)))
     assert list(dataset.samples["n"]) == list("654321")
     assert dataset.samples.loc["GSM6", "state"] == "well"
-    assert noted(dataset, "replaced 1 of GEO's cells in 'state'")
-    assert noted(dataset, "match no sample: GSM9")
+    assert noted(dataset, "replaced 1 of the data's own cells in 'state'")
+    assert noted(dataset, "matched no sample: GSM9")
 
 
 @pytest.mark.parametrize("from_geo", [True, False])
@@ -86,8 +86,8 @@ def test_gaps_and_empty_samples_are_counted(tmp_path):
     dataset = load(tmp_path, geo="GSE1")
     assert list(dataset.samples.index) == list(dataset.expression) == list(VALUES)[:5]
     assert dataset.expression.isna().sum().sum() == 2
-    assert noted(dataset, "no values: GSM6")
-    assert noted(dataset, "2 values in 1 features")
+    assert noted(dataset, "throughout: GSM6")
+    assert noted(dataset, "2 missing or infinite values in 1 feature")
 
 
 def test_two_colour_ratios_are_logged_and_a_dye_swap_is_noted(tmp_path):
@@ -160,20 +160,6 @@ def test_a_transposed_table_is_named_as_such(tmp_path):
         load(tmp_path, **source)
 
 
-@pytest.mark.parametrize(
-    ("ids", "symbols"),
-    [
-        (["NA", "SEPT2", "007", "HLA-A", "NA (2)"], ["NA", "SEPT2", "007", "HLA-A", "NA"]),
-        (["ENSG00000000001.7", "ENSG00000000002"], ["A", ""]),
-        (["ENSG00000000009|TP53", "CD4|920", "?|100"], ["TP53", "CD4", ""]),
-        (["1007_s_at", "ILMN_1343291", "7157", "TC01000001.hg.1"], ["", "", "", ""]),
-    ],
-)
-def test_symbols_under_each_kind_of_id(ids, symbols):
-    annotation = pd.Series({"ENSG00000000001.3": "A"})
-    assert list(find_symbols(pd.Index(ids), [("a.tsv", annotation)])[0]) == symbols
-
-
 def test_sorted_cells_leave_out_the_tissue_and_keep_a_rare_types_genes(tmp_path):
     counts = read_counts(samples=30)
     counts.iloc[0] = [0] * 29 + [900]
@@ -185,7 +171,9 @@ def test_sorted_cells_leave_out_the_tissue_and_keep_a_rare_types_genes(tmp_path)
         "select": {"cells": ["Blood"]},
         "proportions": {"reference": {"column": "cells"}},
     }
-    cells = load_reference(settings, fetch_sources(settings, str(tmp_path), tmp_path))
+    study = Study(**settings)
+    sources = fetch_sources(study, str(tmp_path), tmp_path).of(REFERENCE)
+    cells = load_reference(study, study.proportions.reference, sources)
     assert set(cells.samples["cells"]) == {"T", "B"}
     assert "1000" in cells.expression.index
 

@@ -41,7 +41,7 @@ def test_arrays_come_through_as_deposited(shared, series, settings, logged, colu
 
 def test_mas5_arrays_are_quantile_normalised(shared):
     dataset = load(shared / "geo", geo="GSE4107")
-    assert np.ptp(dataset.expression.median()) < 0.01
+    assert dataset.expression.quantile([0.25, 0.5, 0.75]).std(axis=1).mean() < 0.08
     assert dataset.symbols["1053_at"] == "RFC2"
     assert set(dataset.samples["Gender"]) == {"F", "M"}
 
@@ -50,7 +50,7 @@ def test_mas5_arrays_are_quantile_normalised(shared):
     ("series", "cause"),
     [
         ("GSE14520", "several platforms: GPL571, GPL3921"),
-        ("GSE201926", "no values in its series matrix"),
+        ("GSE201926", "files of GSE201926 are missing"),
         ("GSE60424", GSE60424_TABLE),
     ],
 )

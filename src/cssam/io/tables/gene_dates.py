@@ -4,7 +4,8 @@ import re
 
 import pandas as pd
 
-from cssam.core.errors import name_some
+from cssam.core.notes import Note
+from cssam.core.notes.tables import DATES_KEPT, DATES_RESTORED
 
 _MONTH = r"mar|mrz|mär|sept?|dec|dez|oct|okt"
 _FORMS = (
@@ -23,7 +24,7 @@ _GENES = {
 }
 
 
-def restore_symbols(names: pd.Series, file: str) -> tuple[pd.Series, list[str]]:
+def restore_symbols(names: pd.Series, file: str) -> tuple[pd.Series, list[Note]]:
     """Turn 2-Sep back into SEPT2, wherever only one gene can be meant."""
     dates: dict[str, str | None] = {}
     for name in names[names.str.fullmatch(_ANY_FORM)]:
@@ -38,15 +39,8 @@ def restore_symbols(names: pd.Series, file: str) -> tuple[pd.Series, list[str]]:
     is_mouse_style = names.str.fullmatch("[A-Z][a-z][a-z0-9]*").mean() > 0.5
     genes = {d: gene.capitalize() if is_mouse_style else gene for d, gene in dates.items() if gene}
     unclear = [date for date in dates if date not in genes]
-    notes = []
-    if genes:
-        notes.append(
-            f"Restored {len(genes)} gene name(s) that a spreadsheet had turned into dates in "
-            f"{file}: {name_some((f'{date} to {gene}' for date, gene in genes.items()), 3)}."
-        )
+    changes = [f"{date} to {gene}" for date, gene in genes.items()]
+    notes = [DATES_RESTORED(changes=changes, file=file)] if genes else []
     if unclear:
-        notes.append(
-            f"Kept {len(unclear)} name(s) in {file} that look like dates and could stand for "
-            f"several genes: {name_some(unclear)}."
-        )
+        notes.append(DATES_KEPT(names=unclear, file=file))
     return names.replace(genes), notes

@@ -7,7 +7,7 @@ _SYMBOL = (
     r"|(external|associated)?genenames?|genes?|hugo(symbol)?|hgnc|ilmngene"
 )
 _FEATURE_ID = (
-    r"(gene|feature|probe|probeset|transcript|target|tracking|row)?(ids?|names?)|idref"
+    r"(gene|feature|probe|probeset|transcript|target|tracking|row)?(stable)?(ids?|names?)|idref"
     r"|features?|probes?|probesets?|transcripts?"
     r"|(entrez|ncbi|ensembl|ensg)(gene|transcript)?(id)?(version)?"
 )
@@ -36,6 +36,10 @@ def names_sample_ids(heading: str) -> bool:
     return _matches(_SAMPLE_ID, heading)
 
 
+def names_counts(heading: str) -> bool:
+    return _matches(r"(raw|read|expected|est|estimated|num)?(read|count)s?", heading)
+
+
 def names_ids(heading: str) -> bool:
     return names_feature_ids(heading) or names_symbols(heading) or names_sample_ids(heading)
 
@@ -47,18 +51,4 @@ def describes_features(heading: str) -> bool:
 
 def names_a_summary(row_name: str) -> bool:
     """Whether a row is a spreadsheet's total or average."""
-    return _matches(r"(grand|column)?(totals?|sum|mean|average|median)", row_name)
-
-
-def names_cell_types(heading: str) -> bool:
-    return _matches(r"(cell)?(type|population|subset)s?|cell(s|name)?|cluster|tissue", heading)
-
-
-def describes_a_fit(heading: str) -> bool:
-    """Whether a column of a table of proportions is a total, or a tool's word on its own fit."""
-    pattern = r"pvalue|(pearson)?correlation|rmse|absolutescore.*"
-    return _matches(pattern, heading) or names_a_summary(heading)
-
-
-def names_markers(heading: str) -> bool:
-    return _matches(rf"markers?(genes?)?|{_SYMBOL}|{_FEATURE_ID}", heading)
+    return _matches(r"(grand|column)?(totals?|sum|mean|average|median|sd)", row_name)

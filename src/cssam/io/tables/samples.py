@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections import Counter
+from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
@@ -9,14 +10,20 @@ import pandas as pd
 import pyarrow as pa
 
 from cssam.core.errors import InputError, name_some
+from cssam.core.notes.tables import ROWS_LEFT_OUT
 from cssam.io.results.tsv import unguarded
 from cssam.io.tables.headings import names_a_summary, names_sample_ids
 from cssam.io.tables.numbers import MISSING, NOT_AVAILABLE, decimal_mark, is_number, parse_numbers
 from cssam.io.tables.table import read_table
 
 
-def read_samples(path: Path | str, subject: str = "sample") -> pd.DataFrame:
-    """Text cells by sample id, "" where empty or NA. `attrs["notes"]` counts what was left out."""
+def read_samples(
+    path: Path | str, subject: str = "sample", known: Collection[str] = ()
+) -> pd.DataFrame:
+    """Text cells by sample id, "" where empty or NA. `attrs["notes"]` counts what was left out.
+
+    A row named in `known` is a sample, even if it is called Mean.
+    """
     table = read_table(path, subject, unique_ids=True)
     name, notes = table.name, list(table.notes)
     cells = pd.DataFrame({c: table.ids(c).to_pylist() for c in range(len(table.header))})
@@ -27,18 +34,24 @@ def read_samples(path: Path | str, subject: str = "sample") -> pd.DataFrame:
     id_column = _find_ids(cells, header)
     ids = cells.pop(id_column)
 
-    is_total = (ids.index >= len(ids) - 3) & ids.map(names_a_summary)
+    # A spreadsheet's Mean or SD has numbers only, and in a sample sheet leaves the groups empty.
+    is_total = (ids.index >= len(ids) - 3) & ids.map(names_a_summary) & ~ids.isin(known)
+    for row in ids.index[is_total]:
+        filled = [cell for cell in cells.loc[row] if cell not in MISSING]
+        is_complete = subject == "sample" and len(filled) == cells.shape[1]
+        is_total[row] = all(map(is_number, filled)) and not is_complete
     is_unnamed = ids == ""
     if is_unnamed.all():
         raise InputError(f"{name}: the first column is empty. It should hold the sample ids.")
     for unwanted, what in ((is_unnamed, "with no sample id"), (is_total, "of totals")):
         if unwanted.any():
-            notes.append(f"Left out {unwanted.sum():,} row(s) {what} in {name}.")
+            notes.append(ROWS_LEFT_OUT(count=unwanted.sum(), what=what, file=name, listed=""))
     cells = cells.set_axis(pd.Index(ids, name="sample"))[~(is_unnamed | is_total).to_numpy()]
 
     is_repeat = cells.reset_index().duplicated().to_numpy()
     if is_repeat.any():
-        notes.append(f"Left out {is_repeat.sum():,} row(s) of {name} that repeated another.")
+        what = "that repeated another"
+        notes.append(ROWS_LEFT_OUT(count=is_repeat.sum(), what=what, file=name, listed=""))
         cells = cells[~is_repeat]
     if cells.index.has_duplicates:
         raise InputError(

@@ -1,5 +1,6 @@
 """The one way into a user's table, whatever its format."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cssam.core.errors import InputError
-from cssam.io.limits import ZIP, read_unpacked
+from cssam.core.notes.tables import ROW_NUMBERS
+from cssam.io.limits import MAX_BYTES, MAX_STREAMED_BYTES, ZIP, read_unpacked
+from cssam.io.stream import open_unpacked
 from cssam.io.tables.headings import names_ids, names_symbols
 from cssam.io.tables.numbers import MISSING, is_number
 from cssam.io.tables.table_cells import Table
@@ -29,35 +32,41 @@ def read_table(
     no id may repeat.
     """
     path = Path(path)
-    data = read_unpacked(path)
-    if data.startswith((ZIP, OLD_EXCEL)):
+    opener = partial(open_unpacked, path, MAX_STREAMED_BYTES if numbers else MAX_BYTES)
+    start = opener().read(8)
+    if start.startswith((ZIP, OLD_EXCEL)):
         from cssam.io.tables.table_excel import read_workbook
 
-        table = read_workbook(path.name, data, sheet, subject, numbers)
+        table = read_workbook(path.name, read_unpacked(path), sheet, subject, numbers)
     elif sheet is not None:
         raise InputError(f"{path.name} is no workbook, so it has no worksheets. Remove `sheet`.")
-    elif data.startswith(b"PAR1\x15"):
+    elif start.startswith(b"PAR1\x15"):
         from cssam.io.tables.table_parquet import read_parquet
 
-        table = read_parquet(path.name, data)
+        table = read_parquet(path.name, read_unpacked(path))
     else:
-        table = read_text(path.name, data, numbers)
-    blank = [c for c, name in enumerate(table.header) if not name and _is_blank(table.columns[c])]
+        table = read_text(path.name, opener, numbers)
+    return without_padding(table, unique_ids)
+
+
+def without_padding(table: Table, unique_ids: bool = False) -> Table:
+    """The table less its blank columns, and the row numbers of R and pandas."""
+    blank = [c for c, name in enumerate(table.header) if not name and _is_blank(table, c)]
     table = table.without(blank)
     if _starts_with_row_numbers(table, unique_ids):
-        return table.without([0], f"Left out the row numbers in the first column of {table.name}.")
+        return table.without([0], ROW_NUMBERS(file=table.name))
     return table
 
 
-def _is_blank(cells: pa.Array) -> bool:
-    if not pa.types.is_string(cells.type):
-        return cells.null_count == len(cells)
-    return not pc.any(pc.not_equal(pc.utf8_trim_whitespace(cells), "")).as_py()
+def _is_blank(table: Table, column: int) -> bool:
+    return not pc.any(pc.not_equal(table.text(column), "")).as_py()
 
 
 def _starts_with_row_numbers(table: Table, unique_ids: bool) -> bool:
     """R and pandas number the rows, under no name, when the ids are in a column."""
     if len(table.header) < 3 or table.header[0] not in ("", "X", "Unnamed: 0", "...1", "#"):
+        return False
+    if not (table.is_text(1) or names_ids(table.header[1])):
         return False
     first = table.text(0)
     if not pc.all(pc.ascii_is_decimal(first)).as_py():

@@ -4,14 +4,28 @@ import datetime
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cssam.io.tables.numbers import MISSING
+from cssam.core.notes import Note
+from cssam.io.tables.numbers import MISSING, parse_numbers
 
+UNREAD_KEPT = 20
 _INVISIBLE = r"[\x00-\x08\x0e-\x1f" + "\u200b\ufeff]"
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """A column as numbers, NaN where a cell holds none."""
+
+    values: np.ndarray
+    unread: dict[int, str]
+    """By row, the first cells that hold neither a number nor a sign for a missing one."""
+    slot: int | None = None
+    """Which column of `Table.matrix` the values are."""
 
 
 @dataclass(frozen=True)
@@ -19,15 +33,34 @@ class Table:
     name: str
     """The file's name, for messages."""
     header: list[str]
-    columns: list[pa.Array]
+    columns: list[pa.Array | Numbers]
     """Text, or numbers where the format or the reader knows them to be."""
-    notes: list[str]
+    notes: list[Note]
     mark: str | None = None
     """The decimal mark, if reading the file has settled it."""
+    matrix: np.ndarray | None = None
+    """The columns that came as `Numbers`, side by side."""
+
+    def is_text(self, column: int) -> bool:
+        cells = self.columns[column]
+        return not isinstance(cells, Numbers) and pa.types.is_string(cells.type)
+
+    def numbers(self, column: int, mark: str) -> Numbers:
+        cells = self.columns[column]
+        if isinstance(cells, Numbers):
+            return cells
+        if not self.is_text(column):
+            return Numbers(cells.to_numpy(zero_copy_only=False), {})
+        text = self.text(column)
+        values, unread = parse_numbers(text, mark)
+        rows = np.flatnonzero(unread)[:UNREAD_KEPT].tolist()
+        return Numbers(values, {row: text[row].as_py() for row in rows})
 
     def text(self, column: int) -> pa.Array:
         """A column as clean text, "" where empty."""
         cells = self.columns[column]
+        if isinstance(cells, Numbers):
+            cells = pa.array(cells.values)
         if pa.types.is_floating(cells.type):  # Arrow would write a long id with an exponent
             return pa.array(map(cell_text, cells.to_pylist()), pa.string())
         cells = cells.cast(pa.string()).fill_null("")
@@ -43,15 +76,14 @@ class Table:
         are_whole = pc.all(pc.match_substring_regex(text, r"^(\d+\.0)?$")).as_py()
         return pc.utf8_slice_codeunits(text, 0, -2) if are_whole else text
 
-    def without(self, unwanted: Sequence[int], note: str = "") -> "Table":
+    def without(self, unwanted: Sequence[int], *notes: Note) -> Table:
         """The table less some columns."""
         kept = [column for column in range(len(self.header)) if column not in unwanted]
-        return Table(
-            self.name,
-            [self.header[column] for column in kept],
-            [self.columns[column] for column in kept],
-            [*self.notes, note] if note else self.notes,
-            self.mark,
+        return replace(
+            self,
+            header=[self.header[column] for column in kept],
+            columns=[self.columns[column] for column in kept],
+            notes=[*self.notes, *notes],
         )
 
 

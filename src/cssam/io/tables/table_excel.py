@@ -1,16 +1,23 @@
 """Tables in Excel and OpenDocument workbooks."""
 
+import datetime
 import io
 import re
 import zipfile
+from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from cssam.core.errors import InputError, name_some
 from cssam.core.names import find_name, fold
+from cssam.core.notes.tables import DATE_FORMAT, WORKSHEET
 from cssam.io.limits import ZIP, check_shape, check_size
 from cssam.io.tables.table_cells import Table
-from cssam.io.tables.table_layout import find_layout, table_from_rows
+from cssam.io.tables.table_layout import Layout, find_layout, table_from_rows
+
+DATES = (datetime.date, datetime.time, datetime.timedelta)
+DAY = datetime.timedelta(days=1)
+FIRST_TYPED_DATE = datetime.datetime(1930, 1, 1)
 
 
 def read_workbook(name: str, data: bytes, sheet: str | None, subject: str, numbers: bool) -> Table:
@@ -38,8 +45,51 @@ def read_workbook(name: str, data: bytes, sheet: str | None, subject: str, numbe
         rows = [row[cells.start[1] :] for row in rows]
     layout = find_layout(name, rows)
     if len(book.sheet_names) > 1:
-        layout.notes.insert(0, f"Read the worksheet '{sheet}' of {name}.")
+        layout.notes.insert(0, WORKSHEET(sheet=sheet, file=name))
+    if numbers and (epoch := _epoch(data)) and (count := _undo_dates(rows, layout, epoch)):
+        layout.notes.append(DATE_FORMAT(count=count, file=name))
     return table_from_rows(name, rows, layout, numbers=False)
+
+
+def _epoch(data: bytes) -> datetime.datetime | None:
+    """The day that an .xlsx file counts from. It stores a date as a number with a format."""
+    if not data.startswith(ZIP):
+        return None
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    if "xl/workbook.xml" not in archive.namelist():
+        return None
+    from_1904 = re.search(rb'date1904="(1|true)"', archive.read("xl/workbook.xml"))
+    return datetime.datetime(1904, 1, 1) if from_1904 else datetime.datetime(1899, 12, 30)
+
+
+def _undo_dates(rows: list[list[Any]], layout: Layout, epoch: datetime.datetime) -> int:
+    """Give back the numbers under a left-over date format, and count them.
+
+    Excel also makes real dates of typed decimals, as of 1.5 or 5.30. Those are whole days from
+    1930 on, and stay dates, to be refused, unless their column has no decimals at all.
+    """
+    body, undone = rows[layout.body_start :], 0
+    for column, cells in enumerate(zip(*body, strict=True)):
+        kinds = set(map(type, cells))
+        if not column or kinds <= {float, int, str, bool}:
+            continue
+        dates = {at: _days(cell, epoch) for at, cell in enumerate(cells) if isinstance(cell, DATES)}
+        numbers = [cell for cell in cells if isinstance(cell, int | float)]
+        in_counts = numbers and all(number == int(number) for number in numbers)
+        for at, days in dates.items():
+            if in_counts or days != int(days) or epoch + days * DAY < FIRST_TYPED_DATE:
+                body[at][column], undone = days, undone + 1
+    return undone
+
+
+def _days(cell: Any, epoch: datetime.datetime) -> float:
+    if isinstance(cell, datetime.timedelta):
+        return cell / DAY
+    if isinstance(cell, datetime.time):
+        return (datetime.datetime.combine(epoch, cell) - epoch) / DAY
+    days = (datetime.datetime.fromisoformat(cell.isoformat()) - epoch) / DAY
+    # Excel counts a 29 February 1900, which never was.
+    return days - 1 if epoch.year < 1900 and days < 61 else days
 
 
 def _check_before_loading(name: str, data: bytes) -> None:

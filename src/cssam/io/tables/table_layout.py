@@ -9,6 +9,8 @@ from typing import Any
 import pyarrow as pa
 
 from cssam.core.errors import InputError
+from cssam.core.notes import Note
+from cssam.core.notes.tables import TITLE_ROWS
 from cssam.io.limits import check_shape
 from cssam.io.tables.headings import names_ids
 from cssam.io.tables.numbers import MISSING, is_number
@@ -26,7 +28,7 @@ class Layout:
     """The position of the first row below the header."""
     numeric: list[bool]
     """Which columns hold mostly numbers."""
-    notes: list[str]
+    notes: list[Note]
 
 
 def is_remark(row: Row) -> bool:
@@ -68,7 +70,7 @@ def find_layout(name: str, head: Sequence[Row]) -> Layout:
             f"'{above_numbers[0]}'. Add a row that names the columns, calling the first 'id'."
         )
     skipped = sum(position < at for position in rows)
-    notes = [f"Skipped {skipped:,} row(s) above the header of {name}."] if skipped else []
+    notes = [TITLE_ROWS(count=skipped, file=name)] if skipped else []
     return Layout(header, at + 1, numeric, notes)
 
 
@@ -78,20 +80,25 @@ def table_from_rows(name: str, rows: Sequence[Row], layout: Layout, numbers: boo
     body = [row for row in rows[layout.body_start :] if not is_remark(row)]
     check_shape(name, len(body), width)
     for row in body:
-        if len(row) > width and any(cell_text(cell) for cell in row[width:]):
-            raise InputError(
-                f"{name}: the row '{row[0]}' has {len(row)} cells, but the table has {width} "
-                "columns. Put quotes around any text or number that holds the separator."
-            )
-        # In a matrix, nothing says which of its values a short row lacks.
-        if numbers and len(row) > 1 and any(layout.numeric[len(row) :]):
-            raise InputError(
-                f"{name}: the row '{row[0]}' has {len(row)} cells, but the table has {width} "
-                "columns. The file may be cut short; otherwise write NA for missing values."
-            )
+        check_width(name, row, layout, numbers)
     padded = [row if len(row) == width else [*row, *[""] * width][:width] for row in body]
     columns: list[pa.Array] = [column_of(cells) for cells in zip(*padded, strict=True)]
     return Table(name, layout.header, columns, layout.notes)
+
+
+def check_width(name: str, row: Row, layout: Layout, numbers: bool) -> None:
+    width = len(layout.header)
+    if len(row) > width and any(cell_text(cell) for cell in row[width:]):
+        remedy = "Put quotes around any text or number that holds the separator."
+    # In a matrix, nothing says which of its values a short row lacks.
+    elif numbers and len(row) > 1 and any(layout.numeric[len(row) :]):
+        remedy = "The file may be cut short; otherwise write NA for missing values."
+    else:
+        return
+    raise InputError(
+        f"{name}: the row '{row[0]}' has {len(row)} cells, but the table has {width} columns. "
+        + remedy
+    )
 
 
 def _filled(row: list[str]) -> int:
@@ -103,7 +110,9 @@ def _is_title(row: list[str], usual: int) -> bool:
     cells = [cell for cell in row if cell]
     if not cells or cells[0].startswith(("sep=", "##")):
         return True
-    if cells[0].endswith(":") and not cells[-1].endswith(":"):
+    # "Date:, today" is a detail, but FlowJo's "Sample:" heads the ids.
+    heads_ids = names_ids(cells[0]) and len(cells) >= max(usual, 3)
+    if cells[0].endswith(":") and not cells[-1].endswith(":") and not heads_ids:
         return True
     if cells[0].startswith("# "):
         return len(cells) < usual

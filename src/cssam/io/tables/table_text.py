@@ -1,22 +1,20 @@
 """Tables in delimited text."""
 
+import codecs
 import csv
 import io
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
-
-import pyarrow as pa
-import pyarrow.csv
+from typing import IO
 
 from cssam.core.errors import InputError
-from cssam.io.limits import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, check_shape
-from cssam.io.tables.headings import describes_features
-from cssam.io.tables.numbers import MISSING, decimal_mark
+from cssam.io.limits import MAX_COLUMNS, check_shape
 from cssam.io.tables.table_cells import Table
 from cssam.io.tables.table_layout import (
     LAYOUT_ROWS,
     Layout,
+    Row,
     find_layout,
     is_remark,
     table_from_rows,
@@ -26,29 +24,44 @@ SEPARATORS = "\t;,|"
 HEAD_LINES = 50_000
 HEAD_CELLS = 5_000
 LONGEST_LINE = 200 * MAX_COLUMNS
+STREAMED_FROM = 2**21
+"""Below so many bytes, loading the compiled parser takes longer than it saves."""
+
+type Opener = Callable[[], IO[bytes]]
+"""Gives the unpacked content from its start, each time that it is called."""
 
 
-def read_text(name: str, data: bytes, numbers: bool) -> Table:
-    """With `numbers`, columns of numbers are parsed as they are read, which is faster."""
-    lines = _head_lines(name, data)
+def read_text(
+    name: str,
+    opener: Opener,
+    numbers: bool,
+    layout_of: Callable[[str, Sequence[Row]], Layout] = find_layout,
+) -> Table:
+    """With `numbers`, a large table is parsed as it is read, straight into one array."""
+    lines = _head_lines(name, opener)
     separator = _find_separator(lines)
-    reader = _rows(name, _lines(name, data), separator)
+    reader = _rows(name, _lines(name, opener), separator)
     head, ends = zip(*_head_rows(reader), strict=True) if lines else ((), ())
-    layout = find_layout(name, head)
-    most_rows = len(data) // len(layout.header)
-    if most_rows > MAX_ROWS or len(data) > MAX_CELLS:
-        line_count = data.count(b"\n") or data.count(b"\r")
-        check_shape(name, line_count - ends[layout.body_start - 1], len(layout.header))
-    if numbers:
+    layout = layout_of(name, head)
+    stream = opener()
+    if numbers and len(start := stream.read(STREAMED_FROM)) == STREAMED_FROM:
+        from cssam.io.tables.table_stream import read_stream  # late, since it loads numba
+
+        above = "".join(islice(_lines(name, opener), ends[layout.body_start - 1])).encode()
+        skipped = len(above) + len(codecs.BOM_UTF8) * start.startswith(codecs.BOM_UTF8)
+        stream.read(max(0, skipped - len(start)))
         body = [row for row in head[layout.body_start :] if not is_remark(row)]
-        table = _read_fast(name, data, separator, layout, body, ends[layout.body_start - 1])
-        if table:
+        if table := read_stream(name, start[skipped:], stream, separator, layout, body):
             return table
-    return table_from_rows(name, [*head, *(row for row, _ in reader)], layout, numbers)
+    rows = list(head)
+    while more := [row for row, _ in islice(reader, 10_000)]:
+        rows += more
+        check_shape(name, len(rows) - layout.body_start, len(layout.header))
+    return table_from_rows(name, rows, layout, numbers)
 
 
-def _lines(name: str, data: bytes) -> Iterator[str]:
-    text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig", newline="")
+def _lines(name: str, opener: Opener) -> Iterator[str]:
+    text = io.TextIOWrapper(opener(), encoding="utf-8-sig", newline="")
     try:
         while line := text.readline(LONGEST_LINE):
             if len(line) == LONGEST_LINE:
@@ -63,9 +76,9 @@ def _lines(name: str, data: bytes) -> Iterator[str]:
         ) from error
 
 
-def _head_lines(name: str, data: bytes) -> list[str]:
+def _head_lines(name: str, opener: Opener) -> list[str]:
     lines: list[str] = []
-    for line in islice(_lines(name, data), HEAD_LINES):
+    for line in islice(_lines(name, opener), HEAD_LINES):
         if line.strip() and not line.startswith(("!", "##", "# ")):
             lines.append(line)
             if len(lines) == LAYOUT_ROWS:
@@ -116,50 +129,3 @@ def _rows(name: str, lines: Iterator[str], separator: str) -> Iterator[tuple[lis
             f"{name}, line {end + 1:,}: a quote is not closed, or a cell is too long ({error}). "
             "Remove the stray quote."
         ) from error
-
-
-def _read_fast(
-    name: str, data: bytes, separator: str, layout: Layout, head: list[list[str]], skip: int
-) -> Table | None:
-    """Read a regular table with Arrow. Irregular ones are left to be read row by row."""
-    width = len(layout.header)
-    # The first two columns may be row numbers and ids, whose zeros must survive.
-    values = [
-        column
-        for column in range(2, width)
-        if layout.numeric[column] and not describes_features(layout.header[column])
-    ]
-    cells = (row[column].strip() for row in head for column in values if column < len(row))
-    mark = decimal_mark(cells, name)
-    reading = pyarrow.csv.ReadOptions(
-        skip_rows=skip,
-        column_names=[str(column) for column in range(width)],
-        block_size=max(2**20, width * 2**13),
-    )
-    for typed in (set(values), set()):
-        types = {str(c): pa.float64() if c in typed else pa.string() for c in range(width)}
-        try:
-            body = pyarrow.csv.read_csv(
-                pa.BufferReader(data),
-                reading,
-                pyarrow.csv.ParseOptions(delimiter=separator, invalid_row_handler=_skip_remark),
-                pyarrow.csv.ConvertOptions(
-                    column_types=types, null_values=MISSING, decimal_point=mark
-                ),
-            )
-        except pa.ArrowInvalid:
-            continue
-        if not _spans_lines(body):
-            return Table(name, layout.header, body.columns, layout.notes, mark if typed else None)
-    return None
-
-
-def _skip_remark(row: pyarrow.csv.InvalidRow) -> str:
-    return "skip" if row.actual_columns == 1 and is_remark([row.text]) else "error"
-
-
-def _spans_lines(body: pa.Table) -> bool:
-    """Whether a quote ran past a line's end, as a stray one does, taking rows with it."""
-    texts = (column for column in body.columns if pa.types.is_string(column.type))
-    buffers = (chunk.buffers()[2].to_pybytes() for column in texts for chunk in column.chunks)
-    return any(b"\n" in buffer or b"\r" in buffer for buffer in buffers)

@@ -33,10 +33,12 @@ def counts_per_million(
     def seen(sizes: np.ndarray) -> np.ndarray:
         return (counts >= least * sizes / np.median(sizes)).sum(axis=1) >= needed
 
+    if not seen(totals).any():  # in libraries as shallow as that, any read has to do
+        least = min(least, 1)
     sizes, basis = library_sizes(counts[seen(totals)], totals)
     if not (kept := seen(sizes)).any():
         raise InputError(
-            f"The values were taken as read counts, but no gene reaches {least:g} in {needed} "
+            f"The values were taken as sequenced, but no gene reaches {least:g} in {needed} "
             "samples. Keep such genes with `normalize: none`, or correct the scale with `values`."
         )
     scaled = counts[kept]

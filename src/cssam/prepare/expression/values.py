@@ -7,7 +7,16 @@ import pandas as pd
 
 from cssam.core.errors import InputError
 from cssam.core.notes import Note
-from cssam.core.notes.expression import JUDGED, LEVELLED, LOGGED, NOT_NORMALIZED, QUANTILES, QUANTILES_OF_STABLE, STABLE_AGREE, STATED
+from cssam.core.notes.expression import (
+    JUDGED,
+    LEVELLED,
+    LOGGED,
+    NOT_NORMALIZED,
+    QUANTILES,
+    QUANTILES_OF_STABLE,
+    STABLE_AGREE,
+    STATED,
+)
 from cssam.core.settings import Study
 from cssam.io.geo.series import Technology
 from cssam.numerics.quantile import quantile_normalize

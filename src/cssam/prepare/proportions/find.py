@@ -76,9 +76,7 @@ def _load(
             "`profiles` should be a DataFrame of features x cell types, or an AnnData."
         )
     if isinstance(named, Reference):
-        own = study.model_copy(update={"proportions": ProportionSource(reference=named)})
-        files = Sources(tuple(replace(f, role=REFERENCE + f.role) for f in sources.files))
-        return from_sorted_cells(named.column, load_reference(own, files), betas)
+        return from_sorted_cells(named.column, load_reference(study, named, sources), betas)
     return from_table(Path(named), betas) if named else None
 
 

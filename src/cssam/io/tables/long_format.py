@@ -1,0 +1,74 @@
+"""Tables with a row for each sample and feature."""
+
+from itertools import combinations
+
+import numpy as np
+import pyarrow as pa
+
+from cssam.core.errors import InputError, name_some
+from cssam.core.notes.tables import PIVOTED
+from cssam.io.limits import check_shape
+from cssam.io.tables import headings
+from cssam.io.tables.matrix import holds_numbers
+from cssam.io.tables.table_cells import Table
+
+MOST_COLUMNS = 40
+LEAST_FILLED = 0.5
+"""Of all pairs of a sample and a feature. Some long tables leave out the zeros."""
+
+
+def widened(table: Table) -> Table:
+    """A long table with a column per sample, and any other as it is."""
+    header = table.header
+    if not 3 <= len(header) <= MOST_COLUMNS:
+        return table
+    named = [headings.names_ids(heading) for heading in header]
+    keys = [c for c in range(len(header)) if named[c] or not holds_numbers(table, c)]
+    coded = {column: table.ids(column).dictionary_encode() for column in keys if len(keys) > 1}
+    grids = [pair for pair in combinations(coded, 2) if _is_grid(*(coded[c] for c in pair))]
+    if not grids:
+        return table
+    # Studies have more features than samples, unless the headings say otherwise.
+    feature, sample = sorted(
+        max(grids, key=lambda pair: sum(named[column] for column in pair)),
+        key=lambda c: (not headings.describes_features(header[c]), -len(coded[c].dictionary)),
+    )
+    measures = [column for column in range(len(header)) if column not in keys]
+    counts = [column for column in measures if headings.names_counts(header[column])]
+    if len(values := counts or measures) != 1:
+        _refuse(table, f"several columns ({name_some(header[c] for c in values)}) may hold values")
+    ids, names = coded[feature].dictionary, coded[sample].dictionary.to_pylist()
+    check_shape(table.name, len(ids), len(names))
+    row_of = np.full((len(names), len(ids)), -1)
+    places = coded[sample].indices.to_numpy(), coded[feature].indices.to_numpy()
+    row_of[places] = np.arange(len(coded[feature]))
+    if (row_of < 0).any():
+        _refuse(table, f"{np.sum(row_of < 0):,} pairs have no row, and could be 0 or missing")
+    if repeats := len(coded[feature]) - row_of.size:
+        _refuse(table, f"{repeats:,} rows repeat a pair")
+    cells = table.text(values[0])
+    columns = [ids, *(cells.take(rows) for rows in row_of)]
+    heads = {"features": header[feature], "samples": header[sample], "values": header[values[0]]}
+    notes = [*table.notes, PIVOTED(file=table.name, **heads)]
+    wide = Table(table.name, ["id", *names], columns, notes)
+    for column in coded:
+        if column != feature and headings.names_symbols(header[column]):
+            wide.header.append(header[column])
+            wide.columns.append(table.text(column).take(row_of[0]))
+    return wide
+
+
+def _is_grid(one: pa.DictionaryArray, other: pa.DictionaryArray) -> bool:
+    """Whether each name of one column meets those of the other, about once."""
+    height, width = len(one.dictionary), len(other.dictionary)
+    if min(height, width) < 2 or len(one) < 1.5 * max(height, width):
+        return False
+    pairs = one.indices.to_numpy().astype(np.int64) * width + other.indices.to_numpy()
+    return len(np.unique(pairs)) > max(LEAST_FILLED * height * width, 0.8 * len(pairs))
+
+
+def _refuse(table: Table, reason: str) -> None:
+    raise InputError(
+        f"{table.name} is in long format, with a row per sample and feature, and {reason}. "
+        "Pivot it to a row per feature and a column per sample."
+    )

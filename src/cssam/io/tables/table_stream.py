@@ -1,0 +1,149 @@
+"""Read a large matrix in delimited text piece by piece, straight into one array."""
+
+import csv
+from collections.abc import Iterator
+from typing import IO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cssam.io.limits import CHUNK, MAX_COLUMNS, MAX_STREAMED_CELLS, check_shape
+from cssam.io.tables.headings import describes_features, names_ids
+from cssam.io.tables.numbers import MISSING, decimal_mark, is_number, parse_numbers
+from cssam.io.tables.scan import scan
+from cssam.io.tables.table_cells import UNREAD_KEPT, Numbers, Table
+from cssam.io.tables.table_layout import Layout, check_width, is_remark
+
+SINGLE_PRECISION_FROM = 200_000_000
+"""Cells. Seven digits are more than any instrument gives, and take half the memory."""
+BLOCK_CELLS = 2**18
+REMARK_STARTS = np.frombuffer(b'!#` "', np.uint8)
+
+
+class _Irregular(Exception):
+    """The table needs reading row by row, which will also name any fault."""
+
+
+def read_stream(
+    name: str,
+    start: bytes,
+    rest: IO[bytes],
+    separator: str,
+    layout: Layout,
+    head: list[list[str]],
+) -> Table | None:
+    """The table whose body is `start` and `rest`, and begins with the rows `head`."""
+
+    def holds_values(column: int) -> bool:
+        heading = layout.header[column]
+        if not column or not heading or names_ids(heading) or describes_features(heading):
+            return False
+        cells = (row[column].strip() for row in head if column < len(row))
+        return layout.numeric[column] or all(cell in MISSING for cell in cells)
+
+    numeric = [column for column in range(len(layout.header)) if holds_values(column)]
+    cells = (row[column].strip() for row in head[:20] for column in numeric if column < len(row))
+    reader = _Reader(name, separator, decimal_mark(cells, name), layout, numeric)
+    try:
+        for lines in _whole_lines(start, rest):
+            reader.add(lines)
+    except _Irregular, pa.ArrowInvalid, UnicodeDecodeError, csv.Error:
+        return None
+    return reader.table()
+
+
+def _whole_lines(start: bytes, rest: IO[bytes]) -> Iterator[memoryview]:
+    text = start
+    while chunk := rest.read(CHUNK):
+        end = 1 + (text.rfind(b"\n") if b"\n" in text else text.rfind(b"\r"))
+        if len(text) - end > 200 * MAX_COLUMNS:
+            raise _Irregular
+        yield memoryview(text)[:end]
+        text = text[end:] + chunk
+    yield memoryview(text + b"\n")
+
+
+class _Reader:
+    def __init__(
+        self, name: str, separator: str, mark: str, layout: Layout, numeric: list[int]
+    ) -> None:
+        self.name, self.separator, self.mark, self.layout = name, separator, mark, layout
+        width = len(layout.header)
+        self.slots = np.full(width, -1)
+        self.slots[numeric] = range(len(numeric))
+        self.matrix = np.empty((0, len(numeric)))
+        self.rows = 0
+        self.texts: dict[int, list[pa.Array]] = {c: [] for c in range(width) if self.slots[c] < 0}
+        self.unread: dict[int, dict[int, str]] = {column: {} for column in numeric}
+        height = BLOCK_CELLS // width + 1
+        self.block = np.empty((height, len(numeric)))
+        self.lines = np.empty((height, 3), np.int64)
+        self.cells = np.empty((height * width, 3), np.int32)
+
+    def add(self, lines: memoryview) -> None:
+        text, at = np.frombuffer(lines, np.uint8), 0
+        signs = ord(self.separator), ord(self.mark)
+        while at < len(text):
+            pool = np.empty(len(text) - at, np.uint8)
+            outputs = self.block, self.lines, self.cells, pool
+            at, height, count = scan(text, at, *signs, self.slots, *outputs)
+            if at < 0:
+                raise _Irregular
+            rows, columns, ends = self.cells[:count].T
+            offsets = np.concatenate([[0], ends], dtype=np.int32)
+            used = pool[: offsets[-1]].tobytes()
+            cells = pa.StringArray.from_buffers(count, pa.py_buffer(offsets), pa.py_buffer(used))
+            cells.validate(full=True)
+            is_data = self._rows_of_data(text, height)
+            odd = is_data[rows] & (self.slots[columns] >= 0)
+            if odd.any():
+                self._parse(cells.filter(odd), rows[odd], columns[odd], np.cumsum(is_data) - 1)
+            for column, pieces in self.texts.items():
+                pieces.append(cells.filter(is_data[rows] & (columns == column)))
+            self._append(self.block[:height] if is_data.all() else self.block[:height][is_data])
+
+    def _rows_of_data(self, text: np.ndarray, height: int) -> np.ndarray:
+        """Which rows are no remarks. The few that may be get the checks of a small table."""
+        starts, ends, widths = self.lines[:height].T
+        first = text[starts + (text[starts] == ord('"'))]
+        doubtful = np.isin(first, [*REMARK_STARTS, ord(self.separator)])
+        is_data = np.ones(height, bool)
+        for row in np.flatnonzero(doubtful | (widths != len(self.slots))):
+            line = text[starts[row] : ends[row]].tobytes().decode()
+            cells = next(csv.reader([line], delimiter=self.separator, skipinitialspace=True))
+            is_data[row] = not is_remark(cells)
+            if is_data[row]:
+                check_width(self.name, cells, self.layout, numbers=True)
+        return is_data
+
+    def _parse(
+        self, cells: pa.Array, rows: np.ndarray, columns: np.ndarray, places: np.ndarray
+    ) -> None:
+        """Cells such as NA, 12% or 1,234.5, among the plain numbers."""
+        cells = pc.utf8_trim_whitespace(cells)
+        self.block[rows, self.slots[columns]], unread = parse_numbers(cells, self.mark)
+        for at in np.flatnonzero(unread).tolist():
+            if len(known := self.unread[columns[at]]) < UNREAD_KEPT:
+                known[self.rows + int(places[rows[at]])] = cell = cells[at].as_py()
+                if is_number(cell):  # the first rows did not show the decimal mark
+                    raise _Irregular
+
+    def _append(self, block: np.ndarray) -> None:
+        rows, width = self.rows + len(block), block.shape[1]
+        check_shape(self.name, rows, len(self.slots), MAX_STREAMED_CELLS)
+        if rows * width > SINGLE_PRECISION_FROM:
+            self.matrix = self.matrix.astype(np.float32, copy=False)
+        # Large arrays grow by remapping their pages, with no copy.
+        self.matrix.resize((rows, width), refcheck=False)
+        self.matrix[self.rows :], self.rows = block, rows
+
+    def table(self) -> Table:
+        columns = [
+            pa.concat_arrays(self.texts[column])
+            if slot < 0
+            else Numbers(self.matrix[:, slot], self.unread[column], slot)
+            for column, slot in enumerate(self.slots.tolist())
+        ]
+        header, notes = self.layout.header, self.layout.notes
+        return Table(self.name, header, columns, notes, self.mark, self.matrix)
