@@ -108,8 +108,8 @@ def test_a_categoricals_first_level_is_the_reference():
         {"samples": samples.to_frame("state"), "formula": "~ state"},
         {"factors": {"state": samples}},
     ):
-        (contrast,) = set(cssam.analyze(STUDY.expression, **design, **quick).summary.contrast)
-        assert contrast.endswith("case vs control")
+        groups = cssam.analyze(STUDY.expression, **design, **quick).groups
+        assert set(groups.query("group == 'reference'").level) == {"control"}
 
 
 @pytest.mark.parametrize(

@@ -141,7 +141,8 @@ def analyze(
         study, tables, columns = read_arguments(given, Path(scratch))
         if symbols is not None and "expression" not in tables:
             raise InputError("`symbols` is for a table in memory. Give a file's as `annotation`.")
-        sources = fetch(study, geo_mirror and os.fspath(geo_mirror))
+        mirror = os.fspath(geo_mirror) if geo_mirror else None
+        sources = fetch(study, mirror, expression=tables.get("expression"))
         dataset = columns.joined_to(
             prepare_expression(
                 study, sources, tables.get("expression"), tables.get("samples"), symbols

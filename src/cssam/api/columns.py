@@ -40,7 +40,7 @@ class Columns:
     def factors(self, given: Any) -> Any:
         if not isinstance(given, Mapping | pd.DataFrame):
             return given
-        factors = {}
+        factors: dict[Any, Any] = {}
         for name, factor in given.items():
             if isinstance(factor, pd.DataFrame):
                 factors[name] = {"probabilities": self.several(factor, str(name))}

@@ -1,6 +1,8 @@
 """The first step: gather a study's files."""
 
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from platformdirs import user_cache_path
 
@@ -8,7 +10,12 @@ from cssam.core.settings import Study
 from cssam.io.sources import Sources, fetch_sources
 
 
-def fetch(study: Study, geo_mirror: str | None = None, downloads: Path | None = None) -> Sources:
+def fetch(
+    study: Study,
+    geo_mirror: str | None = None,
+    downloads: Path | None = None,
+    expression: Any = None,
+) -> Sources:
     """Download what a study needs, and list the files of your own that it names.
 
     Parameters
@@ -19,10 +26,15 @@ def fetch(study: Study, geo_mirror: str | None = None, downloads: Path | None = 
         A folder or URL with the shape of GEO's download tree, to use in place of GEO.
     downloads : pathlib.Path, optional
         Where downloads are kept, so that each is made once. By default, your cache folder.
+    expression : pandas.DataFrame or anndata.AnnData, optional
+        Values that are in memory. If their features are ids, a table of symbols is fetched.
 
     Returns
     -------
     Sources
         Each file with its role, origin and checksum, for the later steps.
     """
-    return fetch_sources(study, geo_mirror, downloads or user_cache_path("cssam") / "downloads")
+    features = getattr(expression, "var_names" if hasattr(expression, "obs") else "index", ())
+    ids = list(map(str, features)) if isinstance(features, Iterable) else []
+    downloads = downloads or user_cache_path("cssam") / "downloads"
+    return fetch_sources(study, geo_mirror, downloads, ids)

@@ -29,11 +29,10 @@ class Ledger:
 
     def check(self, outputs: Iterable[Path], inputs: Iterable[Path] = ()) -> None:
         """Refuse a run that would replace a user's file, or build on a table that was edited."""
-        outputs, stamps = self._visible(outputs), {}
-        for record in self._by_stage().values():
-            stamps |= record
-        self._check_inputs(inputs, {*outputs, *stamps})
-        for name in outputs:
+        names = self._visible(outputs)
+        stamps = dict(item for record in self._by_stage().values() for item in record.items())
+        self._check_inputs(inputs, {*names, *stamps})
+        for name in names:
             if not os.path.lexists(path := self.folder / name):
                 continue
             if name not in stamps:
