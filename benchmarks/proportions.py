@@ -1,8 +1,11 @@
 """How near estimated proportions come to known ones."""
 
+import shutil
+import subprocess
 import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
+from io import StringIO
 from pathlib import Path
 from typing import Any
 
@@ -50,6 +53,13 @@ SINGLE_CELLS = {
     },
 }
 WHITE_CELLS = ["Neutrophils", "Lymphocytes", "Monocytes"]
+# The robust partial correlations of EpiDISH (Teschendorff et al. 2017) are this fit, cut at 0.
+ROBUST_FIT = """
+table <- as.matrix(read.csv("stdin", row.names = 1))
+types <- seq_len(as.integer(commandArgs(TRUE)))
+fit <- function(betas) coef(MASS::rlm(betas ~ table[, types], maxit = 50))[-1]
+write.csv(t(apply(table[, -types], 2, fit)))
+"""
 
 type Pair = tuple[pd.DataFrame, pd.DataFrame]
 """Estimated fractions, and the known ones."""
@@ -110,6 +120,21 @@ def summed_donors(cohort: str, source: dict[str, Any] = SINGLE_CELLS) -> Pair:
     return from_single_cells(counts, cells, source)
 
 
+def methylation() -> Pair:
+    """Bloods of Liu et al. 2013, as cssam and as R fit them to a panel."""
+    path = SHARED / "methylation/panels/centDHSbloodDMC.tsv"
+    betas = pd.read_parquet(SHARED / "methylation/liu50/betas.parquet")
+    dataset = Dataset(betas, pd.DataFrame(index=betas.columns), pd.Series("", betas.index))
+    study = Study(values="beta", proportions={"signature": str(path)})
+    estimate = find_proportions(study, dataset).fractions
+    panel = pd.read_csv(path, sep="\t", index_col=0)
+    command = ["Rscript", "-e", "; ".join(ROBUST_FIT.strip().splitlines()), str(panel.shape[1])]
+    table = panel.join(betas, how="inner").to_csv()
+    written = subprocess.run(command, input=table, capture_output=True, text=True, check=True)
+    fitted = pd.read_csv(StringIO(written.stdout), index_col=0).set_axis(panel.columns, axis=1)
+    return estimate, rescaled(fitted.clip(0))[estimate.columns]
+
+
 def run() -> Iterator[Measurement]:
     neutrophils = coulter_counts()["Neutrophils"]
     yield from _agreement("GSE20300, blood markers", *kidney_bloods(BLOOD))
@@ -122,6 +147,8 @@ def run() -> Iterator[Measurement]:
     yield from _agreement("GSE107572, single cells", *flow_mixtures())
     for cohort in ("covid_berlin", "covid_bonn"):
         yield from _agreement(f"{cohort}, single cells", *summed_donors(cohort))
+    if shutil.which("Rscript"):
+        yield from _agreement("Methylation, against R's robust fit", *methylation())
 
 
 def _agreement(what: str, estimate: pd.DataFrame, known: pd.DataFrame) -> Iterator[Measurement]:

@@ -1,3 +1,5 @@
+import shutil
+
 import pandas as pd
 import pytest
 import yaml
@@ -49,6 +51,13 @@ def test_single_cells_follow_the_flow_counts(shared):
     r, errors = agreement(*real.flow_mixtures())
     assert r.mean() >= 0.7
     assert errors.mean() <= 0.056
+
+
+@pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R")
+def test_methylation_agrees_with_the_robust_fit_in_r(shared):
+    r, errors = agreement(*real.methylation())
+    assert r.min() > 0.99
+    assert errors.max() < 0.002
 
 
 def case(shared, name, **changes):

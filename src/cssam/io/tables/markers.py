@@ -48,7 +48,7 @@ def read_markers(path: Path) -> Markers:
     cells = pd.DataFrame({c: table.ids(c).to_pylist() for c in range(len(table.header))}, dtype=str)
     rows = _row_per_marker(cells.set_axis(table.header, axis=1), table.name)
     notes = list(table.notes)
-    kind = _columns(rows, CELL_TYPE)[0]
+    kind = _columns(rows, CELL_TYPE)[0].str.normalize("NFKC").str.rstrip(".")
     # R leaves the genes in the row names.
     genes = _columns(rows, GENE) or [rows.iloc[:, 0]]
     strength, is_marker = _evidence(rows, table.name, notes)
