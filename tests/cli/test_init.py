@@ -6,7 +6,11 @@ import pytest
 from cssam.cli.init import init
 from cssam.core.config.load import load_config
 from cssam.core.errors import InputError
+from cssam.inference.run import analyze_dataset
 from cssam.io.geo import places
+from cssam.io.sources import fetch_sources
+from cssam.prepare.load import load_dataset
+from cssam.prepare.proportions.find import find_proportions
 from tests.geo_files import SEQUENCING, load, log_values, put, put_series, read_counts
 
 VALUES = log_values(samples=8)
@@ -22,7 +26,24 @@ def start(tmp_path):
 def settings_after_the_edit(tmp_path):
     config = tmp_path / "study" / "config.yaml"
     config.write_text(re.sub(r"# (?=group:)", "", config.read_text(), count=1))
-    return load_config([config])["datasets"]["GSE1"]
+    return load_config([config]).datasets["GSE1"].given()
+
+
+def run_each_suggestion(folder, mirror):
+    """Take the '# ' off each design in turn, with every other ready line, and analyse."""
+    config = folder / "config.yaml"
+    text = re.sub(r"# (?=(block|proportions|validate):)", "", config.read_text())
+    results, dataset = {}, None
+    for line in re.findall(r"# ((?:group|formula):.*)", text):
+        config.write_text(text.replace(f"# {line}", line))
+        [study] = load_config([config]).datasets.values()
+        if dataset is None:
+            sources = fetch_sources(study, str(mirror), folder / "resources" / "downloads")
+            dataset = load_dataset(study, sources)
+            found = find_proportions(study, dataset, sources) if study.proportions else None
+        quick = study.model_copy(update={"permutations": 20, "top_variable": 100})
+        results[study.formula or study.group.column] = analyze_dataset(dataset, found, quick)
+    return results
 
 
 def test_a_series_is_described_and_one_edit_chooses_the_groups(tmp_path, start, capsys):
@@ -43,10 +64,88 @@ def test_a_series_is_described_and_one_edit_chooses_the_groups(tmp_path, start, 
     assert settings["proportions"]["columns"] == ["neutrophils (%)", "lymphocytes (%)"]
 
 
-def test_a_level_of_one_sample_comes_with_a_select_line(tmp_path, start):
+def test_a_level_of_one_sample_does_not_stop_the_run(tmp_path, start):
     put_series(tmp_path, VALUES, characteristics=[[*STATES[:7], "state: pool"]])
     start()
-    assert "# select: {state: [ill, healthy]}" in (tmp_path / "study" / "config.yaml").read_text()
+    result = run_each_suggestion(tmp_path / "study", tmp_path)["state"]
+    assert "ill vs healthy" in set(result.summary["contrast"])
+
+
+@pytest.mark.parametrize(
+    ("cells", "line"),
+    [
+        ([f"patient id: P{n}" for n in (1, 2, 3, 4) * 2], "\n    block: patient id"),
+        ([f"donor: {n}" for n in "AABBCCDD"], "\n    block: donor"),
+        ([*(f"subject: {n}" for n in (1, 2, 3, 4, 1, 2, 3)), ""], "\n    block: subject"),
+        ([f"individual: 40{n}{end}" for end in "AB" for n in range(4)], "# block: individual stem"),
+        ([f"study id: {n}" for n in (1, 2, 3, 4) * 2], "# block: study id"),
+    ],
+)
+def test_repeated_subjects_become_blocks(tmp_path, start, cells, line):
+    put_series(tmp_path, VALUES, characteristics=[STATES, cells])
+    start()
+    assert line in (tmp_path / "study" / "config.yaml").read_text()
+    results = run_each_suggestion(tmp_path / "study", tmp_path)
+    assert {"within_blocks", "between_blocks"} & {note.kind for note in results["state"].notes}
+
+
+def test_subjects_in_titles_become_a_column(tmp_path, start):
+    titles = [f"Patient {n} at {time}" for time in ("start", "end") for n in range(4)]
+    put_series(tmp_path, VALUES, title=titles, characteristics=[STATES])
+    start()
+    assert "# block: title subject" in (tmp_path / "study" / "config.yaml").read_text()
+    assert "state" in run_each_suggestion(tmp_path / "study", tmp_path)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [f"individual: {word}" for word in ("mild", "severe", "healthy", "mild") * 2],
+        [f"patient: {n}" for n in range(8)],
+        [f"plate id: {n}" for n in (1, 2, 3, 4) * 2],
+        [f"donor age: {n}" for n in (31, 42, 53, 64) * 2],
+    ],
+)
+def test_other_columns_are_no_subjects(tmp_path, start, cells):
+    put_series(tmp_path, VALUES, characteristics=[STATES, cells])
+    start()
+    assert not re.search(r"(?m)^    (# )?block:", (tmp_path / "study" / "config.yaml").read_text())
+
+
+def test_a_trait_gets_a_formula_and_partial_counts_are_offered(tmp_path, start):
+    rows = [
+        [f"age (years): {age}" for age in (31, 45, 52, 38, 67, 29, 71, 58)],
+        [f"batch: {batch}" for batch in (1, 2, 3, 4, 5, 6, 7, 7)],
+        [f"neutrophils (%): {share}" for share in SHARES],
+        [f"monocytes (%): {share}" for share in (5, 9, 4, 12, 7, 8, 6, 10)],
+    ]
+    put_series(tmp_path, VALUES, characteristics=rows)
+    start()
+    [result] = run_each_suggestion(tmp_path / "study", tmp_path).values()
+    assert set(result.groups["kind"]) == {"slope"}
+    assert "Other" in set(result.summary["cell_type"])
+
+
+@pytest.mark.parametrize(
+    ("series", "designs"),
+    [
+        ("GSE60424", ["diseasestatus", "gender", "~ age"]),
+        ("GSE14520 GPL571", ["Tissue", "title group"]),
+        ("GSE17215", ["agent"]),
+        ("GSE20300", ["transplant state"]),
+        ("GSE4107", ["title group", "source", "Gender", "~ Age"]),
+        ("GSE42872", ["title group", "source"]),
+        ("GSE51280", ["bestresponse", "pam50_call", "~ age"]),
+        ("GSE19830", []),
+        ("GSE26471", []),
+    ],
+)
+def test_every_suggestion_for_a_real_series_runs(shared, tmp_path, series, designs):
+    accession, _, platform = series.partition(" ")
+    init(accession, tmp_path, str(shared / "geo"), platform)
+    results = run_each_suggestion(tmp_path, shared / "geo")
+    assert set(designs) <= set(results)
+    assert all(len(result.genes) for result in results.values())
 
 
 def test_proportions_in_a_description_are_found(tmp_path, start):
@@ -107,3 +206,23 @@ def test_without_values_the_files_are_written_and_the_reason_given(tmp_path, sta
     with pytest.raises(InputError, match="no values in its series matrix"):
         start()
     assert settings_after_the_edit(tmp_path)["group"]["column"] == "state"
+
+
+def test_a_busy_server_does_not_make_init_choose_another_table(tmp_path, server):
+    counts, files = read_counts(samples=8), [("supplementary_file", "ftp://host/fpkm.txt.gz")]
+    put_series(tmp_path, counts.iloc[:0], series=files, characteristics=[STATES], **SEQUENCING)
+    put(tmp_path, places.supplementary_file("GSE1", "fpkm.txt.gz").place, counts.to_csv())
+    server.add_folder(tmp_path)
+    server.faults[places.ncbi_counts("GSE1").place] = [503] * 20
+    with pytest.raises(InputError, match="503"):
+        init("GSE1", tmp_path / "study", server.url, None)
+    assert "# table: fpkm.txt.gz" in (tmp_path / "study" / "config.yaml").read_text()
+
+
+def test_the_environments_mirror_serves_and_stays_out_of_the_config(tmp_path, server, monkeypatch):
+    monkeypatch.setattr("cssam.io.geo.download.GEO_TREE", server.url)
+    monkeypatch.setenv("CSSAM_GEO_MIRROR", str(tmp_path))
+    put_series(tmp_path, VALUES, characteristics=[STATES])
+    init("GSE1", tmp_path / "study", None, None)
+    assert server.requests == []
+    assert "geo_mirror" not in (tmp_path / "study" / "config.yaml").read_text()

@@ -3,21 +3,23 @@
 import itertools
 import shlex
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import pandas as pd
 
 from cssam.cli import init_clues as clues
 from cssam.cli.init_config import config_text
+from cssam.cli.init_proposal import propose
+from cssam.core.dataset import Dataset
 from cssam.core.errors import InputError, name_some
 from cssam.core.settings import Study
 from cssam.io.atomic import atomic_path
-from cssam.io.geo.download import is_url
+from cssam.io.geo.download import chosen_mirror, is_url
 from cssam.io.geo.failures import NotFound
 from cssam.io.geo.places import as_accession
 from cssam.io.geo.series import SeriesHeader
-from cssam.io.geo.series_files import SeveralPlatforms, fetch_matrix, value_files
+from cssam.io.geo.series_files import SeveralPlatforms, archive_name, fetch_matrix, value_files
 from cssam.io.geo.series_samples import sample_sheet
 from cssam.io.results.tsv import write_tsv
 from cssam.io.sources import Sources, fetch_sources
@@ -31,22 +33,32 @@ def init(accession: str, directory: Path, mirror: str | None, platform: str | No
     series, downloads = as_accession(accession, "GSE"), directory / "resources" / "downloads"
     if mirror and not is_url(mirror):
         mirror = str(Path(mirror).expanduser().resolve())
-    header = _fetch_header(series, platform, mirror, downloads)
+    header = _fetch_header(series, platform, chosen_mirror(mirror), downloads)
     samples, title = sample_sheet(header), name_some(header.series.get("title", []))
     print(f"{series}: {title}", f"Platform: {_platform(header)}", *_samples(samples), sep="\n")
 
+    def load(study: Study) -> tuple[Dataset, Sources]:
+        sources = fetch_sources(study, mirror, downloads)
+        return load_dataset(study, sources), sources
+
     source = {"geo": series, **({"platform": header.platform} if platform else {})}
-    problem, use_markers = None, False
+    problem, tables = None, []
     try:
-        sources = _fetch_values(source, header, mirror, downloads)
-        dataset = load_dataset(Study(**source), sources)
+        dataset = _load_values(source, header, load)
         print("\nValues", *(f"  {note}" for note in dataset.notes), sep="\n")
-        use_markers = header.is_human and clues.suits_blood_markers(dataset)
     except InputError as error:
-        problem = error
+        problem, dataset = error, None
+        if not header.has_values and "table" not in source:
+            tables = value_files(series, header)
+    proposal = propose(source, header, samples, dataset, load)
+    if subjects := proposal.subjects:
+        samples = (
+            samples.assign(**{str(subjects.cells.name): subjects.cells}).fillna(samples).fillna("")
+        )
+        print(f"\nSubjects repeat in '{subjects.cells.name}': see `block` in the config.")
 
     for config, sheet in _file_names(directory, series):
-        text = config_text(title, source | {"samples": sheet.name}, mirror, samples, use_markers)
+        text = config_text(title, source | {"samples": sheet.name}, mirror, tables, proposal)
         if _write_unless_taken({config: text.encode(), sheet: _as_tsv(samples)}):
             break
         print(f"\nKept your {config.name} and {sheet.name} as they are.")
@@ -77,29 +89,30 @@ def _fetch_header(
         raise
 
 
-def _fetch_values(
-    source: dict[str, str], header: SeriesHeader, mirror: str | None, downloads: Path
-) -> Sources:
-    """Failing NCBI's counts, put in `source` the one supplementary table that stands out."""
+def _load_values(
+    source: dict[str, str], header: SeriesHeader, load: Callable[[Study], tuple[Dataset, Sources]]
+) -> Dataset:
+    """Failing NCBI's counts, put in `source` the one supplementary file that stands out."""
     try:
-        return fetch_sources(Study(**source), mirror, downloads)
+        return load(Study.model_validate(source))[0]
     except NotFound:
         tables = value_files(source["geo"], header)
-        for word in ("count", "raw"):
+        # The samples' own files are a last resort, since their names do not say what they hold.
+        tables = [name for name in tables if name != archive_name(source["geo"])]
+        for word in ("count", "raw", "beta", "processed"):
             tables = [name for name in tables if word in name.lower()] or tables
         if len(tables) != 1:
             raise
     source["table"] = tables[0]
-    print(
-        f"\nThe matrix has no values and NCBI's counts are absent, so the config names {tables[0]}."
-    )
-    return fetch_sources(Study(**source), mirror, downloads)
+    print(f"\nGEO has no standard table of the values, so the config names {tables[0]}.")
+    return load(Study.model_validate(source))[0]
 
 
 def _platform(header: SeriesHeader) -> str:
     organisms = name_some(header.distinct("organism_ch1"))
     technology = name_some(header.distinct("library_strategy")) or header.technology
-    return f"{header.platform} ({technology}), {len(header.sample_ids):,} sample(s) of {organisms}"
+    count = len(header.sample_ids)
+    return f"{header.platform} ({technology}), {count:,} sample{'s' * (count > 1)} of {organisms}"
 
 
 def _samples(samples: pd.DataFrame) -> Iterator[str]:

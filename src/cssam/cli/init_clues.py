@@ -1,4 +1,4 @@
-"""What a series' sample sheet suggests: which columns hold groups, and which cell proportions."""
+"""What a series' sample sheet suggests: which columns hold groups, subjects or proportions."""
 
 import re
 from collections import Counter
@@ -7,12 +7,10 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from cssam.core.dataset import Dataset
 from cssam.core.errors import InputError
 from cssam.core.names import one_spelling
 from cssam.io.geo.series_samples import TITLE_GROUP
 from cssam.io.tables.samples import as_numbers, holds_numbers
-from cssam.prepare.proportions.blood import from_blood_markers
 from cssam.prepare.proportions.measured import from_columns, from_descriptions
 from cssam.prepare.proportions.shares import as_fractions
 
@@ -24,6 +22,18 @@ NUISANCE = re.compile(r"sex|gender|race|ethnic|\bage\b|batch|date|dye|descriptio
 CONTROL = re.compile(
     r"\b(control|ctrl|healthy|normal|stable|untreated|vehicle|dmso|placebo|mock|sham|baseline"
     r"|wild.?type|(wt|no|non|none|0)\b)",
+    re.I,
+)
+_SUBJECT = (
+    r"patient|subject|donor|individ[a-z]*|participant|volunteer|person|animal|mouse|pair|twin"
+)
+SUBJECT = re.compile(rf"(.*[\W_])?({_SUBJECT})s?[\W_]*(id\w*|no|num\w*|code|name)?\W*", re.I)
+ANY_ID = re.compile(r"(.*[\W_]|p|pt|sub|case|study)?(id|identifier)|family|case", re.I)
+SUBJECT_IN_TITLE = re.compile(rf"(?:{_SUBJECT})[\W_]*([a-z]*\d+)", re.I)
+SUBJECT_WITH_ENDING = re.compile(r"^(.*?\d)[\W_]*[a-z]\w*$", re.I)  # 407A and 407B, or P1_pre
+TECHNICAL = re.compile(
+    r"batch|date|plate|well|array|chip|slide|sentrix|scan|lane|\brun|librar|index|barcode|site"
+    r"|replicate|\brin\b|reads|count|description|title",
     re.I,
 )
 CELL_TYPE = re.compile(
@@ -40,8 +50,12 @@ class Grouping(NamedTuple):
     column: str
     reference: str
     sizes: dict[str, int]
-    leaves_some_out: bool
-    """Some levels, such as those of one sample, cannot be compared."""
+
+
+class Subjects(NamedTuple):
+    cells: pd.Series
+    """Each sample's subject, named for its column."""
+    is_sure: bool
 
 
 def level_sizes(cells: pd.Series) -> dict[str, int]:
@@ -58,14 +72,52 @@ def find_groupings(samples: pd.DataFrame) -> list[Grouping]:
 
     found: dict[bytes, Grouping] = {}
     for column in sorted(samples.columns, key=rank):
-        everyone = level_sizes(samples[column])
-        sizes = {level: size for level, size in everyone.items() if size > 1 and level != "--"}
-        usable = sizes == everyone or not found  # Only the likeliest is worth losing samples for.
-        if usable and 1 < len(sizes) <= MOST_LEVELS and sum(sizes.values()) >= 0.75 * len(samples):
-            reference = next(filter(CONTROL.search, sizes), next(iter(sizes)))
+        sizes = level_sizes(samples[column])
+        repeated = {level: size for level, size in sizes.items() if size > 1}
+        if 1 < len(repeated) <= MOST_LEVELS and sum(repeated.values()) >= 0.75 * len(samples):
+            reference = next(filter(CONTROL.search, repeated), next(iter(repeated)))
             split = pd.factorize(one_spelling(samples[column]))[0].tobytes()
-            found.setdefault(split, Grouping(column, reference, sizes, sizes != everyone))
-    return sorted(found.values(), key=lambda each: (rank(each.column)[0], each.leaves_some_out))
+            found.setdefault(split, Grouping(column, reference, sizes))
+    return list(found.values())
+
+
+def find_traits(samples: pd.DataFrame) -> list[str]:
+    """The columns of numbers that say something of each sample's subject, such as an age."""
+    shares = share_columns(samples)
+    return [
+        str(column)
+        for column, cells in samples.items()
+        if not (column in shares or TECHNICAL.search(str(column)) or _names_ids(str(column)))
+        and holds_numbers(cells)
+        and len(level_sizes(cells)) > 3
+        and (cells != "").mean() >= 0.75
+    ]
+
+
+def find_subjects(samples: pd.DataFrame) -> Subjects | None:
+    """A column in which subjects repeat. A vaguer name, or part of a cell, may mean otherwise."""
+    named = [samples[name] for name in samples if _names_ids(name)]
+    found = [Subjects(cells, bool(SUBJECT.fullmatch(str(cells.name)))) for cells in named]
+    parts = [(cells, SUBJECT_WITH_ENDING, f"{cells.name} stem") for cells in named]
+    if "title" in samples:
+        parts.append((samples["title"], SUBJECT_IN_TITLE, "title subject"))
+    for cells, pattern, name in parts:
+        part = cells.str.extract(pattern)[0].fillna("").rename(name)
+        if (part != "").mean() >= 0.75:
+            found.append(Subjects(part, False))
+    for cells, is_sure in sorted(found, key=lambda each: not each.is_sure):
+        sizes = level_sizes(cells)
+        # "individual: healthy" names a group, which has few levels and words for them.
+        are_ids = len(sizes) > MOST_LEVELS or all(re.search(r"\d|^.{1,2}$", each) for each in sizes)
+        if are_ids and len(sizes) > 2 and max(sizes.values()) > 1:
+            return Subjects(cells.mask(cells == "", cells.index.to_series()), is_sure)
+    return None
+
+
+def _names_ids(column: str) -> bool:
+    return bool(SUBJECT.fullmatch(column) or ANY_ID.fullmatch(column)) and not TECHNICAL.search(
+        column
+    )
 
 
 def share_columns(samples: pd.DataFrame) -> list[str]:
@@ -97,13 +149,7 @@ def stated_proportions(samples: pd.DataFrame) -> tuple[dict[str, Any], pd.DataFr
     return None
 
 
-def suits_blood_markers(dataset: Dataset) -> bool:
-    with suppress(InputError):
-        return _is_whole_blood(dataset.samples) and from_blood_markers(dataset).estimated
-    return False
-
-
-def _is_whole_blood(samples: pd.DataFrame) -> bool:
+def is_whole_blood(samples: pd.DataFrame) -> bool:
     """Whether all are blood, with no sign that cells were sorted from it."""
     text = " ".join(samples.stack().unique())
     sorted_cells = re.search(r"pbmc|mononuclear|sorted|purified|\bcd\d+\b|plasma|serum", text, re.I)

@@ -23,6 +23,7 @@ PACKERS = {
     "raw.tar": writers.tar,
     "raw.tar.gz": lambda files: writers.tar(files, "w:gz"),
     "raw.tar.bz2": lambda files: writers.tar(files, "w:bz2"),
+    "raw.tar.zst": lambda files: writers.tar(files, "w:zst"),
     "raw.tar.xz": lambda files: writers.tar(files, "w:xz"),
     "raw.zip": writers.zipped,
 }

@@ -11,7 +11,7 @@ from cssam.io.cel.archives import MAX_FILE_BYTES, member_label, members
 from cssam.io.cel.cel import Cel, parse_cel
 from cssam.io.limits import read_unpacked
 
-CEL_ENDING = re.compile(r"\.cel(\.gz|\.bz2|\.xz)?$", re.IGNORECASE)
+CEL_ENDING = re.compile(r"\.cel(\.gz|\.bz2|\.xz|\.zst)?$", re.IGNORECASE)
 GEO_SAMPLE = re.compile(r"GSM\d+(?![a-z\d])", re.IGNORECASE)
 UNREADABLE = re.compile("[\0-\x1f\ud800-\udfff]")  # surrogates stand for undecodable bytes
 

@@ -17,7 +17,7 @@ from cssam.io.cel.rda import parse_rda
 from cssam.io.limits import read_unpacked
 
 FORMATS = {b"[CDF]": parse_text_cdf, b"\x43\0\0\0": parse_binary_cdf, b"RD": parse_rda}
-ARCHIVES = (".tar.gz", ".tgz", ".tar", ".zip")
+ARCHIVES = (".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".tar.zst", ".tar", ".zip")
 LAYOUT_MEMBER = re.compile(r"(^|/)(data/[^./][^/]*\.rda|[^./][^/]*\.cdf(\.gz)?)$", re.IGNORECASE)
 # Chips whose Bioconductor package is not simply their name.
 RENAMED = {"3101a03": "hu6800", "ecoligenome": "ecoli"}

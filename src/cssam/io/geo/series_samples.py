@@ -46,7 +46,7 @@ def _characteristics(rows: list[list[str]]) -> dict[str, list[str]]:
                 if name not in columns:
                     columns[name] = [""] * len(row)
                 earlier = columns[name][sample]
-                if value and value != earlier and value not in NOT_AVAILABLE:
+                if value not in ("", "--", earlier) and value not in NOT_AVAILABLE:
                     columns[name][sample] = f"{earlier}; {value}" if earlier else value
     return columns
 
