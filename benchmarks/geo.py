@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measure import SHARED, Measurement, best_seconds
-from cssam.io.geo.platform import read_platform
+from cssam.io.geo.platform import Platform
 from cssam.io.geo.series import read_series_header
 from cssam.io.geo.series_samples import sample_sheet
 from cssam.io.geo.series_values import read_series_values
@@ -81,8 +81,8 @@ def _compare_series(path: Path, answer: Path) -> Iterator[Measurement]:
 
 def _compare_platform(platform: str, path: Path, answer: Path) -> Iterator[Measurement]:
     seconds, *rows = answer.read_text().splitlines()
-    yield from _speeds(path.name, partial(read_platform, path, platform), float(seconds))
-    ours = read_platform(path, platform)
+    yield from _speeds(path.name, Platform(path, platform).symbols, float(seconds))
+    ours = Platform(path, platform).symbols()
 
     def parts(symbols: str) -> set[str]:
         return {part.strip() for part in symbols.split("///")}

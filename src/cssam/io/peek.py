@@ -10,23 +10,29 @@ from contextlib import suppress
 from pathlib import Path
 
 from cssam.core.errors import InputError
-from cssam.io.limits import unpacked_chunks
+from cssam.io.limits import is_archive, unpacked_chunks
 from cssam.io.tables.expression import read_expression
 
 GLANCE = 2**20
 LARGEST_READ_WHOLE = 200 * 2**20
 FIRST_CELL = re.compile(r'^"?([\w.-]+)', re.MULTILINE)
+ENSEMBL_GENE = re.compile(r"ENS[A-Z]*G\d{6,}")
 SYMBOL_HEADING = re.compile(r"symbol|gene.?name", re.IGNORECASE)
 
 
 def ids_in_table(path: Path, sheet: str | None = None) -> list[str]:
     """Some feature ids; none if the table has its own symbols."""
     start = _start(path)
-    if "\0" not in start:
-        heading, _, rows = start.partition("\n")
-        return [] if SYMBOL_HEADING.search(heading) else FIRST_CELL.findall(rows)
-    # Single cells can be far larger than their file, and archives are of a known organism.
-    if path.suffix not in (".h5ad", ".tar") and path.stat().st_size < LARGEST_READ_WHOLE:
+    heading, _, rows = start.partition("\n")
+    is_text = "\0" not in start
+    if is_text and SYMBOL_HEADING.search(heading):
+        return []
+    if ensembl := ENSEMBL_GENE.findall(start):
+        return ensembl
+    if is_text:
+        return FIRST_CELL.findall(rows)
+    # Single cells can be far larger than their file.
+    if path.suffix != ".h5ad" and not is_archive(path) and path.stat().st_size < LARGEST_READ_WHOLE:
         with suppress(InputError):
             table = read_expression(path, sheet)
             return list(table.values.index) if table.symbols is None else []

@@ -1,6 +1,11 @@
 """Gather every file that a study rests on, and record where each came from."""
 
-__lazy_modules__ = ["cssam.io.cel.layout_files", "cssam.io.geo.raw", "cssam.io.selection"]
+__lazy_modules__ = [
+    "cssam.io.cel.layout_files",
+    "cssam.io.geo.raw",
+    "cssam.io.selection",
+    "cssam.io.tables.sample_files",
+]
 
 import json
 from collections.abc import Iterator, Sequence
@@ -23,6 +28,7 @@ from cssam.io.geo.raw import fetch_raw
 from cssam.io.geo.series import SeriesHeader, Technology
 from cssam.io.peek import ids_in_gene_sets, ids_in_table
 from cssam.io.selection import series_samples
+from cssam.io.tables.sample_files import among
 
 # They start the roles of the files of sorted or single cells, which are studies of their own.
 REFERENCE = "reference "
@@ -46,9 +52,6 @@ class Sources:
 
     def path(self, role: str) -> Path | None:
         return next(iter(self.paths(role)), None)
-
-    def of_reference(self) -> Sources:
-        return self.of(REFERENCE)
 
     def of(self, prefix: str) -> Sources:
         """The files of the `REFERENCE` or the `PROFILES`, under the roles of a study's own."""
@@ -96,23 +99,16 @@ def reference_study(study: Study, reference: Reference) -> Study:
     """
     given = reference.model_dump(exclude_defaults=True, exclude={"column", "donor"})
     if reference.geo or reference.expression:
-        return Study(**given)
+        return Study(**given, values="beta" if study.values == "beta" else "auto")
     unrelated = {"select": {}, "proportions": None, "profiles": None, "gene_sets": []}
     return study.model_copy(update=unrelated | given)
-
-
-Settings = Study
-
-
-def reference_settings(study: Study) -> Study | None:
-    reference = study.proportions and study.proportions.reference
-    return reference_study(study, reference) if reference else None
 
 
 def _own_files(study: Study) -> Iterator[Source]:
     named: list[tuple[str, str | Path | None]] = []
     if study.expression:
         paths = files_at(Path(study.expression)) or [Path(study.expression)]
+        paths = among(paths) if len(paths) > 1 else paths  # not a tool's logs and alignments
         named += [("expression", path) for path in paths]
     named += [(key, getattr(study, key)) for key in ("samples", "annotation", "transcripts")]
     named += [("gene sets", name) for name in study.gene_sets if not is_url(name)]
@@ -151,7 +147,7 @@ def _wanted_files(study: Study, header: SeriesHeader) -> series_files.SampleFile
 def _some_ids(sources: Sources, study: Study) -> list[str]:
     if layout := sources.path("layout"):
         return list(read_layout(layout).probe_sets)
-    table = sources.path("expression") or sources.path("table")
+    table = sources.path("transcripts") or sources.path("expression") or sources.path("table")
     return ids_in_table(table, study.sheet) if table else []
 
 

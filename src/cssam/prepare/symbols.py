@@ -123,10 +123,3 @@ def _missing_tables(
         yield NO_GENE_TABLE(kind="Ensembl")
     elif may_be_entrez(ids.tolist()):
         yield NO_GENE_TABLE(kind="Entrez")
-
-
-def find_symbols(
-    features: pd.Index, tables: list[tuple[str, pd.Series]]
-) -> tuple[pd.Series, list[Note]]:
-    own = pd.concat([table for _, table in tables]) if tables else None
-    return dataset_symbols(features, own, Sources(), None)

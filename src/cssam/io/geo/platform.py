@@ -51,10 +51,6 @@ class Platform(NamedTuple):
             yield from _table_of(self.accession, stream, self.path)
 
 
-def read_platform(path: Path, platform: str, genes: Sequence[Genes] = ()) -> dict[str, str]:
-    return Platform(path, platform).symbols(genes)
-
-
 def _table_of(platform: str, lines: Iterable[bytes], path: Path) -> Iterator[bytes]:
     """The lines of one platform's table. A family file holds other platforms and samples too."""
     current, described, in_table = "", False, False

@@ -6,9 +6,9 @@ import pandas as pd
 
 from cssam.core.errors import InputError, name_some
 from cssam.io.geo.methylation import is_manifest, read_cpgs
-from cssam.io.tables.expression import find_symbol_column, symbols_in
 from cssam.io.tables.gene_dates import restore_symbols
 from cssam.io.tables.headings import names_feature_ids
+from cssam.io.tables.matrix import find_symbol_column, symbols_in
 from cssam.io.tables.table import read_table
 
 
