@@ -106,3 +106,9 @@ def test_two_colour_series_keep_their_channels_apart(folder):
 )
 def test_groups_in_titles(titles, groups):
     assert groups_in_titles(titles.split("|")) == (groups and groups.split("|"))
+
+
+def test_numbered_features_and_an_empty_sample_keep_their_places(folder):
+    table = log_values(50, 3).round().set_axis([str(n) for n in range(1, 51)]).assign(GSM2=np.nan)
+    read = read_series_values(put(folder, "m.txt", matrix_text(table)))
+    pd.testing.assert_frame_equal(read, table, check_names=False)

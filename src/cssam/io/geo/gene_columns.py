@@ -131,7 +131,7 @@ def _keys(cell: str, genes: Genes) -> list[str]:
 
 
 def listed(cell: str) -> str:
-    return _joined(_words(cell))
+    return cell if cell.isalnum() else _joined(_words(cell))
 
 
 def _assigned(cell: str) -> str:
