@@ -45,7 +45,23 @@ def test_a_sample_with_no_values_is_left_out():
     result = STUDY._replace(expression=STUDY.expression.assign(s3=np.nan)).analyze()
     without = STUDY._replace(expression=STUDY.expression.drop(columns="s3")).analyze()
     assert_frame_equal(result.genes, without.genes)
-    assert any("no values: s3" in note for note in result.notes)
+    assert any("s3" in note and note.level != "step" for note in result.notes)
+
+
+def test_a_sample_that_the_groups_list_is_one_whatever_its_name():
+    names = {"s16": "Mean", "s17": "SD"}
+    renamed = Simulated(
+        STUDY.expression.rename(columns=names), *(each.rename(index=names) for each in STUDY[1:])
+    )
+    assert_frame_equal(renamed.analyze().genes, STUDY.analyze().genes)
+
+
+def test_an_anndata_brings_its_own_samples():
+    anndata = pytest.importorskip("anndata")
+    obs = STUDY.groups.astype("category").to_frame("state")
+    annotated = anndata.AnnData(STUDY.expression.T, obs=obs)
+    result = Simulated(annotated, STUDY.proportions, "state").analyze()
+    assert_frame_equal(result.genes, STUDY.analyze().genes)
 
 
 def test_deeper_libraries_of_raw_counts_are_no_difference():

@@ -10,7 +10,6 @@ from typing import Any
 import pandas as pd
 
 from cssam.api.arguments import read_arguments
-from cssam.api.columns import one_column
 from cssam.api.expression import prepare_expression
 from cssam.api.fetch import fetch
 from cssam.api.genes import Analysis, compare
@@ -118,8 +117,6 @@ def analyze(
     """
     if threads is not None and not (isinstance(threads, Integral) and threads >= 1):
         raise InputError(f"`threads` should be a whole number of at least 1, not {threads!r}.")
-    if isinstance(symbols, pd.DataFrame):
-        symbols = one_column(symbols, "symbols")
     given = settings | {
         "expression": expression,
         "proportions": proportions,

@@ -18,7 +18,6 @@ from cssam.core.dataset import Proportions
 from cssam.core.errors import InputError
 from cssam.core.names import fold
 from cssam.core.settings import Study
-from cssam.io.tables.samples import read_samples
 
 PLACE = ("analyze",)
 TABLE_KEYS = ("expression", "samples", "annotation", "transcripts", "markers", "signature")
@@ -44,8 +43,10 @@ def read_arguments(given: dict[str, Any], scratch: Path) -> Request:
         raise InputError("There is no data. Give `expression`, `geo` or `cel`.")
     check_study(study, PLACE, tuple(tables))
     check_files(study, PLACE, "the working directory")
-    if "expression" in tables and study.samples:
-        tables["samples"] = read_samples(study.samples)
+    values = tables.get("expression")
+    has_sheet = "samples" in tables or study.samples or study.geo
+    if isinstance(values, pd.DataFrame) and not has_sheet and columns.describe_all(values.columns):
+        tables["samples"] = pd.DataFrame(index=values.columns)
 
     stated = set(map(fold, [*study.categories, *study.numbers]))
     categories = [*study.categories, *(n for n in columns.categories if fold(n) not in stated)]

@@ -30,7 +30,7 @@ class Columns:
     def one(self, given: Any, argument: str) -> Any:
         if given is None or isinstance(given, str):
             return given
-        return self._add(one_column(given, argument), argument)
+        return self._add(_one_column(given, argument), argument)
 
     def several(self, given: Any, argument: str) -> Any:
         if not isinstance(given, PANDAS):
@@ -45,10 +45,15 @@ class Columns:
             if isinstance(factor, pd.DataFrame):
                 factors[name] = {"probabilities": self.several(factor, str(name))}
             elif isinstance(factor, pd.Series):
-                factors[self._add(factor.rename(name), str(name))] = None
+                column = self._add(factor.rename(name), str(name))
+                factors[column] = self._reference_of(column)
             else:
-                factors[name] = levels(factor)
+                factors[name] = levels(factor) or self._reference_of(name)
         return factors
+
+    def describe_all(self, names: pd.Index) -> bool:
+        """Whether these are all samples, even if one is called SD or Mean."""
+        return any(names.isin(column.index).all() for _, column in self._given.values())
 
     def joined_to(self, dataset: Dataset) -> Dataset:
         """They take the place of the table's own columns of the same name."""
@@ -70,13 +75,16 @@ class Columns:
         self._note_categories(name, column)
         return name
 
+    def _reference_of(self, name: str) -> dict[str, str | None]:
+        return {"reference": next(iter(self.categories.get(name, [])), None)}
+
     def _note_categories(self, name: str, column: pd.Series) -> None:
         self.categories.pop(name, None)
         if isinstance(column.dtype, pd.CategoricalDtype):
-            self.categories[name] = levels(column.cat.categories)
+            self.categories[name] = levels(column.cat.remove_unused_categories().cat.categories)
 
 
-def one_column(given: Any, argument: str) -> pd.Series:
+def _one_column(given: Any, argument: str) -> pd.Series:
     if not isinstance(given, PANDAS):
         raise InputError(f"`{argument}` should be a pandas object whose index names the samples.")
     if isinstance(given, pd.DataFrame) and given.shape[1] != 1:
