@@ -1,9 +1,8 @@
-"""Each step, from Python and through the command, at the paper's size and two larger ones."""
+"""The default run, from Python and job by job, at the paper's size and three larger ones."""
 
+import os
 import time
 from collections.abc import Callable, Iterator
-from functools import partial
-from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,33 +12,14 @@ import studies
 import yaml
 from threadpoolctl import threadpool_limits
 
+import cssam
 from benchmarks.measure import Measurement
-from benchmarks.permutations import prepare, seconds_each
-from benchmarks.workflow_runs import WITH_PEAK_MB, timed, write_study
+from benchmarks.workflow_runs import CSSAM, timed
 from cssam.core.config.load import load_config
-from cssam.inference.design.settings import design_from_settings
-from cssam.inference.fdr.tables import build_result
-from cssam.inference.permute.experiment import Experiment
-from cssam.io.results.folder import write_dataset, write_proportions, write_result
-from cssam.io.sources import fetch_sources, write_sources
-from cssam.io.tables.expression import read_expression
-from cssam.methods.registry import DEFAULT_TESTS, TESTS
-from cssam.prepare.load import load_dataset
-from cssam.prepare.proportions.find import find_proportions
-from cssam.report.dataset import write_dataset_report
 
-SIZES = [(5_000, 24, 5), (54_675, 240, 10), (500_000, 24, 5)]
-PERMUTATIONS = 100
+SIZES = [(5_000, 24, 5), (20_000, 100, 6), (54_675, 240, 10), (500_000, 24, 5)]
 MARKERS = 20
-# What the command prints as each job ends.
-JOBS = {
-    "start and gather": "gathered the inputs",
-    "read and normalise": "read and normalised",
-    "estimate proportions": "found the cell proportions",
-    "prepare": "fitted the groups",
-    "permute and merge": "merged the shards",
-    "figures and report": "wrote the report",
-}
+PROBE = Path(__file__).with_name("job_probe")
 
 
 def simulate(features: int, samples: int, cell_types: int) -> tuple[studies.Study, pd.DataFrame]:
@@ -57,71 +37,58 @@ def simulate(features: int, samples: int, cell_types: int) -> tuple[studies.Stud
     return studies.Study(expression, pd.DataFrame(shares, names, types), is_case), signature
 
 
-def python_steps(folder: Path) -> dict[str, float]:
+def write_files(folder: Path, features: int, samples: int, cell_types: int) -> Path:
+    study, signature = simulate(features, samples, cell_types)
+    study.expression.T.round(4).rename_axis("feature").to_csv(folder / "expression.tsv", sep="\t")
+    signature.to_csv(folder / "signature.tsv", sep="\t")
+    states = pd.Series(np.where(study.is_case, "case", "control"), study.expression.index)
+    states.rename_axis("sample").rename("state").to_csv(folder / "samples.tsv", sep="\t")
+    dataset = {
+        "expression": "expression.tsv",
+        "samples": "samples.tsv",
+        "proportions": {"signature": "signature.tsv"},
+        "group": {"column": "state", "reference": "control"},
+    }
+    (folder / "config.yaml").write_text(yaml.safe_dump({"datasets": {"study": dataset}}))
+    return folder / "config.yaml"
+
+
+def python_steps(config: Path) -> dict[str, float]:
     seconds: dict[str, float] = {}
 
-    def step(name: str, work: Callable, *arguments):
-        start = time.perf_counter()
+    def step(work: Callable, *arguments):
+        start = time.process_time()
         value = work(*arguments)
-        seconds[name] = time.perf_counter() - start
+        seconds[work.__name__] = time.process_time() - start
         return value
 
-    settings = load_config([folder / "config.yaml"])["datasets"]["study"]
-    sources = fetch_sources(settings, None, folder)
-    step("read", read_expression, Path(settings["expression"]))
-    dataset = step("read and normalise", load_dataset, settings, sources)
-    shares = step("estimate proportions", find_proportions, settings["proportions"], dataset, None)
-    design = step("design", design_from_settings, dataset, shares, settings)
-    experiment = step("prepare", Experiment, design.comparisons[0], "matched", PERMUTATIONS, 1)
-    tally = step("permute", experiment.tally, 0, PERMUTATIONS)
-    result = step("merge", build_result, design, [experiment], [tally])
-    results = folder / "from_python"
-    write_sources(results / "steps/sources.json", sources)
-    write_dataset(results, dataset)
-    write_proportions(results, shares)
-    step("write the tables", write_result, results, result)
-    step("figures and report", write_dataset_report, results, "study", settings)
+    study = load_config([config]).datasets["study"]
+    sources = step(cssam.fetch, study)
+    dataset = step(cssam.prepare_expression, study, sources)
+    proportions = step(cssam.prepare_proportions, study, sources, dataset)
+    result = step(cssam.compare, study, sources, dataset, proportions, 1)
+    step(result.report, config.with_name("report.html"))
     return seconds
 
 
-def per_permutation(study: studies.Study) -> Iterator[tuple[str, float]]:
-    samples = study.expression.index
-    covariates = pd.DataFrame({"age": np.arange(len(samples)) ** 0.5}, samples)
-    variants = {name: partial(prepare, study, [name]) for name in TESTS}
-    variants["cell_type, matched"] = partial(prepare, study, ["cell_type"], "matched")
-    variants["cell_type, a covariate"] = partial(variants["cell_type"], covariates=covariates)
-    for name, prepared in variants.items():
-        experiment = prepared()
-        # About half a second's worth, and no further than every test is run on every labelling.
-        labellings = int(np.clip(0.5 / seconds_each(experiment, 3), 10, 300))
-        yield name, seconds_each(experiment, labellings)
+def jobs(config: Path) -> pd.DataFrame:
+    """By rule: CPU seconds in all, and the most memory that one job used and asked for."""
+    path = os.pathsep.join(filter(None, [str(PROBE), os.environ.get("PYTHONPATH")]))
+    timed([*CSSAM, "run", config, "-d", config.parent, "--cores", "1"], PYTHONPATH=path)
+    costs = pd.read_csv(config.with_name("jobs.tsv"), sep="\t", names=["rule", "s", "MB", "asked"])
+    return costs.groupby("rule", sort=False).agg({"s": "sum", "MB": "max", "asked": "max"})
 
 
 def run() -> Iterator[Measurement]:
-    for features, samples, cell_types in SIZES:
-        size = f"{features:,} x {samples} x {cell_types}"
-        study, signature = simulate(features, samples, cell_types)
+    for shape in SIZES:
+        size = " x ".join(f"{count:,}" for count in shape)
         with TemporaryDirectory() as scratch, threadpool_limits(1):
-            folder = Path(scratch)
-            command = write_study(folder, study)
-            study.expression.T.round(4).to_csv(folder / "expression.tsv", sep="\t")
-            signature.to_csv(folder / "signature.tsv", sep="\t")
-            config = yaml.safe_load((folder / "config.yaml").read_text())
-            config["datasets"]["study"] |= {
-                "expression": "expression.tsv",
-                "normalize": "quantile",
-                "proportions": {"signature": "signature.tsv"},
-                "tests": list(DEFAULT_TESTS),
-                "permutations": PERMUTATIONS,
-            }
-            (folder / "config.yaml").write_text(yaml.safe_dump(config))
-            # This goes first, and so leaves the kernels compiled for what is timed after it.
-            for name, seconds in per_permutation(study):
-                yield Measurement(f"{size}, a permutation: {name}", 1000 * seconds, "ms")
-            for name, seconds in python_steps(folder).items():
-                yield Measurement(f"{size}, Python: {name}", seconds, "s")
-            ran = timed([*WITH_PEAK_MB, *command, "--cores", "1"])
-            ends = [0, *map(ran.when, JOBS.values())]
-            for name, (start, end) in zip(JOBS, pairwise(ends), strict=True):
-                yield Measurement(f"{size}, command: {name}", end - start, "s")
-            yield Measurement(f"{size}, command: peak memory", float(ran.lines[-1][1]), "MB")
+            config = write_files(Path(scratch), *shape)
+            # At the first size this includes compiling, which is then done for all that follows.
+            for name, seconds in python_steps(config).items():
+                yield Measurement(f"{size}, Python: {name}", seconds, "CPU s")
+            for rule, cost in jobs(config).iterrows():
+                yield Measurement(f"{size}, job: {rule}", cost["s"], "CPU s")
+                if pd.notna(cost["asked"]):
+                    share = cost["MB"] / cost["asked"]
+                    yield Measurement(f"{size}, job: {rule}, memory over request", share, "x")
