@@ -92,7 +92,7 @@ def rat_mixtures() -> Pair:
         replace(rat, expression=rat.expression.loc[:, chosen], samples=samples[chosen])
         for chosen in (is_pure, ~is_pure)
     )
-    estimate = from_profiles(from_sorted_cells("main", pure, False), mixed, False)
+    estimate = from_profiles(from_sorted_cells("main", pure, False), mixed, False, {})
     return estimate.fractions, stated.fractions[~is_pure]
 
 

@@ -67,7 +67,9 @@ def test_sorted_cells_on_another_platform_with_one_mislabelled(study):
     profiles, shares, mixtures = study
     cells = profiles[[*"AAB", *"BBB", *"CCC"]].set_axis(range(9), axis=1) * np.repeat([1, 4, 2], 3)
     reference = dataset_of(cells.rename("p_{}".format), profiles.index, kind=[*"AaABBBCCC"])
-    found = from_profiles(from_sorted_cells("Kind", reference, False), dataset_of(mixtures), False)
+    found = from_profiles(
+        from_sorted_cells("Kind", reference, False), dataset_of(mixtures), False, {}
+    )
     assert error(found, shares) < 0.03
 
 
@@ -94,3 +96,5 @@ def test_twin_cell_types_are_named(tmp_path, study):
     profiles.assign(D=profiles["C"] * 1.1).to_csv(tmp_path / "s.csv")
     found = estimate({"signature": tmp_path / "s.csv"}, dataset_of(mixtures))
     assert kinds(found)["cell_types_alike"].values["pairs"] == ["C and D"]
+    merged = {"signature": tmp_path / "s.csv", "merge": {"C": ["C", "D"]}}
+    assert "cell_types_alike" not in kinds(estimate(merged, dataset_of(mixtures)))

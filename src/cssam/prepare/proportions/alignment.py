@@ -1,6 +1,5 @@
 """Lay profiles over a dataset's features and its final cell types."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import pandas as pd
@@ -11,9 +10,8 @@ from cssam.core.names import fold
 from cssam.core.notes import references as kinds
 from cssam.prepare.proportions.genes import gene_of_each_feature
 from cssam.prepare.proportions.profiles import Profiles
+from cssam.prepare.proportions.regroup import Merge
 from cssam.prepare.proportions.shares import OTHER
-
-type Merge = Mapping[str, Sequence[str]]
 
 
 def split_merge(merge: Merge, cell_types: pd.Index, profiles: Profiles) -> Merge:

@@ -43,9 +43,10 @@ def find_proportions(
 
     cells = given if holds_single_cells(given) else None
     basis = _load(study, source.signature or source.reference, cells, sources.of(REFERENCE))
-    found = (
-        from_profiles(basis, dataset, betas) if basis else _without_profiles(source, dataset, given)
-    )
+    if basis:
+        found = from_profiles(basis, dataset, betas, source.merge)
+    else:
+        found = _without_profiles(source, dataset, given)
     if stated := _load(study, study.profiles, profiles, sources.of(PROFILES)):
         basis, found = stated, found.noting(*stated.notes)
 

@@ -1,6 +1,5 @@
 """Estimate proportions from a user's marker genes, each of which one cell type alone expresses."""
 
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +11,7 @@ from cssam.core.notes import Note
 from cssam.core.notes import proportions as kinds
 from cssam.io.tables.markers import read_markers
 from cssam.prepare.proportions.genes import find_genes, is_rodent
-from cssam.prepare.proportions.regroup import merged_names
+from cssam.prepare.proportions.regroup import Merge, merged_names
 from cssam.prepare.proportions.shares import rescaled
 from cssam.prepare.proportions.signals import marker_signals
 
@@ -26,7 +25,7 @@ MOST_LEVEL_ERROR = 0.2
 """And each cell type's level may have this standard error, in natural logs."""
 
 
-def from_markers(path: Path, dataset: Dataset, merge: Mapping[str, Sequence[str]]) -> Proportions:
+def from_markers(path: Path, dataset: Dataset, merge: Merge) -> Proportions:
     """Cell types are merged first, so that a gene which the parts share marks the whole."""
     table = read_markers(path)
     markers = max(table.spellings, key=lambda m: len(find_genes(dataset, m["gene"]).values))
@@ -93,8 +92,8 @@ def _strongest(markers: pd.DataFrame, notes: list[Note]) -> pd.DataFrame:
 def _balanced(signals: pd.DataFrame) -> tuple[pd.DataFrame, bool]:
     """Fractions from the factors that make the samples' totals most alike, and if those are sure.
 
-    How bright a cell type's markers are says little of its share, so it plays no part. With
-    totals that hardly vary, each column stays proportional to its own signal whatever the factors.
+    How bright a cell type's markers are says little of its share, so it plays no part. The
+    less the totals vary, the nearer each column stays to its own signal.
     """
     samples, types = signals.shape
     centred = (signals / np.exp(np.log(signals).mean())).to_numpy()

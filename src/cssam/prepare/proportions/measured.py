@@ -31,7 +31,7 @@ def from_columns(wanted: Sequence[str], samples: pd.DataFrame) -> tuple[pd.DataF
 
 
 def from_file(path: Path, samples: pd.DataFrame) -> tuple[pd.DataFrame, list[Note]]:
-    table = read_samples(path, "proportion")
+    table = read_samples(path, "proportion", known=list(samples.index))
     shares, notes = from_table(table, path.name, samples)
     return shares, [kinds.READ(source=path.name), *table.attrs["notes"], *notes]
 

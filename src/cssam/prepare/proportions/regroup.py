@@ -15,10 +15,10 @@ from cssam.prepare.proportions.shares import rescaled
 TRACE = 0.001
 """An estimate below this cannot be told from none."""
 
+type Merge = Mapping[str, Sequence[str]]
 
-def merged_names(
-    names: Sequence[str], merge: Mapping[str, Sequence[str]]
-) -> tuple[dict[str, str], list[Note]]:
+
+def merged_names(names: Sequence[str], merge: Merge) -> tuple[dict[str, str], list[Note]]:
     """What each cell type is called once merged."""
     notes = []
     target: dict[str, str] = {}
@@ -36,9 +36,7 @@ def merged_names(
     return {name: target.get(name, name) for name in names}, notes
 
 
-def regroup(
-    found: Proportions, merge: Mapping[str, Sequence[str]], drop: Sequence[str]
-) -> Proportions:
+def regroup(found: Proportions, merge: Merge, drop: Sequence[str]) -> Proportions:
     """A merged type takes the place of its first part, and `drop` may name it."""
     target, notes = merged_names(list(found.fractions), merge)
     fractions = found.fractions.T.groupby(target, sort=False).sum().T

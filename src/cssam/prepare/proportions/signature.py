@@ -7,10 +7,11 @@ import pandas as pd
 
 from cssam.core.dataset import Dataset, Proportions
 from cssam.core.errors import InputError, name_some
-from cssam.core.notes import Note
+from cssam.core.names import fold
 from cssam.core.notes import proportions as kinds
 from cssam.prepare.proportions.genes import find_genes
 from cssam.prepare.proportions.profiles import Profiles
+from cssam.prepare.proportions.regroup import Merge
 from cssam.prepare.proportions.shares import rescaled
 from cssam.prepare.proportions.unmix import unmix, unmix_betas
 
@@ -23,7 +24,7 @@ FOLLOWS_CHEMISTRY = r"(?i)RP[LS]P?\d+[AXYL]?\d?$|RPSA$|MT-"
 """Ribosomal and mitochondrial genes, which differ between protocols as a block."""
 
 
-def from_profiles(profiles: Profiles, dataset: Dataset, betas: bool) -> Proportions:
+def from_profiles(profiles: Profiles, dataset: Dataset, betas: bool, merge: Merge) -> Proportions:
     found = find_genes(dataset, *profiles.spellings)
     levels = profiles.levels.iloc[found.values.index].dropna()
     levels = levels[(levels > 0).any(axis=1)]
@@ -42,7 +43,9 @@ def from_profiles(profiles: Profiles, dataset: Dataset, betas: bool) -> Proporti
     if profiles.bounds or len(levels) > largest:
         for names in profiles.spellings:
             gaps[names.iloc[levels.index].str.match(FOLLOWS_CHEMISTRY).to_numpy(bool)] = 0
-        chosen = _telling(gaps, is_above, levels.columns, notes)
+        chosen = _telling(gaps, is_above, levels.columns)
+        if alike := _alike(is_above[chosen], levels.columns, merge):
+            notes.append(kinds.ALIKE(pairs=alike))
     else:
         chosen = np.arange(len(levels))
     if not profiles.per_cell:
@@ -97,28 +100,28 @@ def _widest_gaps(
     return steps.max(axis=1), order.argsort(axis=1) <= steps.argmax(axis=1)[:, None]
 
 
-def _telling(
-    gaps: np.ndarray, is_above: np.ndarray, names: pd.Index, notes: list[Note]
-) -> np.ndarray:
+def _telling(gaps: np.ndarray, is_above: np.ndarray, names: pd.Index) -> np.ndarray:
     """For each pair of cell types, the features with the widest gaps between the two."""
     ranked = np.argsort(-gaps, kind="stable")[: np.sum(gaps >= 1)]
     above = is_above[ranked].T
     # On a small panel, leave most features to be tested.
     most = min(PER_PAIR, max(3, len(gaps) // (10 * len(names))))
-    best = {
-        (one, other): ranked[above[one] & ~above[other]][:most]
-        for one, other in permutations(range(len(names)), 2)
-    }
-    chosen = np.unique(np.concatenate(list(best.values())))
+    best = [ranked[one & ~other][:most] for one, other in permutations(above, 2)]
+    chosen = np.unique(np.concatenate(best))
     if len(chosen) <= len(names):
         raise InputError(
             f"Only {len(chosen)} features differ clearly between {name_some(names)}, too few to "
             "tell them apart. Use cell types that differ more."
         )
-    if alike := [
+    return chosen
+
+
+def _alike(is_above: np.ndarray, names: pd.Index, merge: Merge) -> list[str]:
+    """The pairs of cell types that no feature tells apart, and that the user keeps apart."""
+    group = {fold(part): name for name, parts in merge.items() for part in parts}
+    return [
         f"{names[one]} and {names[other]}"
         for one, other in combinations(range(len(names)), 2)
-        if not len(best[one, other]) + len(best[other, one])
-    ]:
-        notes.append(kinds.ALIKE(pairs=alike))
-    return chosen
+        if np.array_equal(is_above[:, one], is_above[:, other])
+        and group.get(fold(names[one]), one) != group.get(fold(names[other]), other)
+    ]

@@ -8,6 +8,7 @@ import pandas as pd
 
 from cssam.core.errors import InputError
 from cssam.core.names import find_name
+from cssam.core.notes import Note
 from cssam.core.notes import references as kinds
 from cssam.core.settings import Reference
 from cssam.io.single_cells import Cells, open_cells, sum_counts
@@ -69,7 +70,7 @@ def _column(cells: Cells, wanted: str) -> pd.Series:
     return column.astype("category").cat.rename_categories(str)
 
 
-def _cell_types(cells: Cells, reference: Reference) -> tuple[pd.Series, list]:
+def _cell_types(cells: Cells, reference: Reference) -> tuple[pd.Series, list[Note]]:
     """Each cell's type, missing for the cells that are left out."""
     types, notes = _column(cells, reference.column), []
     is_chosen = np.ones(len(types), bool)
