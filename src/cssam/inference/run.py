@@ -1,6 +1,7 @@
 """From a prepared dataset to the result tables: in one process, or as jobs that share a folder."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
@@ -19,6 +20,8 @@ from cssam.inference.permute.plan import Work, read_works, write_works
 from cssam.inference.permute.prepared import load_mapped, save_mapped
 from cssam.inference.permute.shards import merge_shards
 from cssam.inference.permute.tally import Tally
+from cssam.inference.sets.members import GeneSets, find_gene_sets
+from cssam.inference.sets.table import add_gene_sets, set_notes
 from cssam.io.sources import Sources
 from cssam.methods.deconvolve import effect_errors
 
@@ -30,13 +33,24 @@ def analyze_dataset(
     threads: int = 1,
     sources: Sources | None = None,
 ) -> Result:
-    design = build_design(dataset.samples, proportions, study)
+    design, sets = _plan(dataset, proportions, study, sources)
 
     def finished(question: Question) -> tuple[Prepared, Sequence[Tally]]:
-        prepared = prepare(question, design, dataset, proportions, study, sources)
+        prepared = prepare(question, design, dataset, proportions, study, sets)
         return prepared, prepared.experiment.tally(0, prepared.experiment.size, threads)
 
     return build_result(design, map(finished, design.questions))
+
+
+def _plan(
+    dataset: Dataset, proportions: Proportions | None, study: Study, sources: Sources | None
+) -> tuple[Design, GeneSets | None]:
+    """All that can be checked before a gene is fitted."""
+    design = build_design(dataset.samples, proportions, study)
+    if not (sets := find_gene_sets(dataset.symbols, sources or Sources())):
+        return design, None
+    tests = {name for question in design.questions for name in question.tests}
+    return replace(design, notes=(*design.notes, *set_notes(sets, tests))), sets
 
 
 def prepare(
@@ -45,7 +59,7 @@ def prepare(
     dataset: Dataset,
     proportions: Proportions | None,
     study: Study,
-    sources: Sources | None = None,
+    sets: GeneSets | None = None,
 ) -> Prepared:
     """Fit the observed labelling, and make each test ready for the others."""
     notes: list[Note] = []
@@ -55,6 +69,7 @@ def prepare(
     experiment = Experiment(
         comparison, question.relabelling, question.tests, study.permutations, study.seed
     )
+    sets = sets and add_gene_sets(experiment, sets, notes)
     precision = []
     if proportions and comparison.cell_types:
         shares = comparison.proportions.mean(axis=0) * (np.nan if proportions.relative else 1)
@@ -64,7 +79,7 @@ def prepare(
         precision = [(comparison.name, *row) for row in rows]
     symbols = dataset.symbols.reindex(comparison.features).fillna("").astype("str")
     return Prepared(
-        experiment, symbols.set_axis(symbols.index.astype("str")), precision, tuple(notes)
+        experiment, symbols.set_axis(symbols.index.astype("str")), precision, tuple(notes), sets
     )
 
 
@@ -76,12 +91,12 @@ def prepare_jobs(
     sources: Sources | None = None,
 ) -> Design:
     """Store each experiment for its shards, one at a time, and measure what they will cost."""
-    design = build_design(dataset.samples, proportions, study)
+    design, sets = _plan(dataset, proportions, study, sources)
     works = []
     for name, numbered in groupby(enumerate(design.questions), lambda each: each[1].layout.name):
         parts = []
         for number, question in numbered:
-            prepared = prepare(question, design, dataset, proportions, study, sources)
+            prepared = prepare(question, design, dataset, proportions, study, sets)
             parts += store_experiment(folder, number, prepared.experiment)
             # The merge reads this beside the experiment, which is all that a shard needs.
             save_mapped(folder / f"{number}-tables", vars(prepared) | {"experiment": None})

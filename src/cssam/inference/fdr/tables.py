@@ -16,6 +16,8 @@ from cssam.inference.fdr.evidence import Evidence, list_evidence
 from cssam.inference.fdr.rates import false_discovery_rates
 from cssam.inference.permute.experiment import Experiment, Trial
 from cssam.inference.permute.tally import Tally
+from cssam.inference.sets.members import GeneSets
+from cssam.inference.sets.table import set_rows
 from cssam.methods.gene_test import Fdr
 
 _CURVE_POINTS = 150
@@ -31,11 +33,12 @@ class Prepared:
     """By tested feature."""
     precision: list[tuple[Any, ...]]
     notes: tuple[Note, ...]
+    sets: GeneSets | None
 
 
 def build_result(design: Design, finished: Iterator[tuple[Prepared, Sequence[Tally]]]) -> Result:
     genes, summary, curves, precision, notes = [], [], [], [], list(design.notes)
-    contrasts = len(design.contrasts)
+    contrasts, sets = len(design.contrasts), []
     for prepared, tallies in finished:
         experiment, layout = prepared.experiment, prepared.experiment.layout
         evidence = list_evidence(experiment, tallies)
@@ -46,7 +49,10 @@ def build_result(design: Design, finished: Iterator[tuple[Prepared, Sequence[Tal
         for trial, tally in zip(experiment.trials, tallies, strict=True):
             measured = false_discovery_rates(trial, tally, experiment.exhaustive)
             refined = [trial.test.refine(rates) for rates in measured]
-            genes += _gene_rows(layout.name, trial, prepared.symbols, *refined[0])
+            columns = _gene_columns(trial, *refined[0])
+            genes += _gene_rows(layout.name, trial, prepared.symbols, columns)
+            if prepared.sets:
+                sets += set_rows(layout.name, trial, tally, prepared.sets, columns["statistic"])
             sizes = {
                 "features": len(prepared.symbols),
                 "permutations": np.count_nonzero(tally.weights) * trial.test.relabelled,
@@ -71,14 +77,13 @@ def build_result(design: Design, finished: Iterator[tuple[Prepared, Sequence[Tal
         precision=pd.DataFrame(precision, columns=_PRECISION),
         groups=design.groups,
         notes=tuple(dict.fromkeys(notes)),
+        sets=pd.concat(sets, ignore_index=True) if sets else pd.DataFrame(),
     )
 
 
-def _gene_rows(
-    contrast: str, trial: Trial, symbols: pd.Series, fdr: Fdr, added: dict[str, np.ndarray]
-) -> Iterator[pd.DataFrame]:
+def _gene_columns(trial: Trial, fdr: Fdr, added: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     described = dict(trial.test.describe())
-    columns = {
+    return {
         "reference": described.pop("reference"),
         "case": described.pop("case"),
         "statistic": trial.observed,
@@ -88,6 +93,11 @@ def _gene_rows(
         **described,
         **added,
     }
+
+
+def _gene_rows(
+    contrast: str, trial: Trial, symbols: pd.Series, columns: dict[str, np.ndarray]
+) -> Iterator[pd.DataFrame]:
     for row, gene_list in enumerate(trial.test.lists):
         if gene_list.in_gene_table:
             names = {"contrast": contrast, "test": trial.name, "cell_type": gene_list.cell_type}
