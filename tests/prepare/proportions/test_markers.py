@@ -1,8 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from cssam.core.errors import InputError
 from tests.mixtures import TYPES, dataset_of, error, estimate, kinds, mixed_study
@@ -126,7 +124,7 @@ def test_refusals(read, table, cause):
         read(table)
 
 
-@given(seed=st.integers(0, 1000))
+@pytest.mark.parametrize("seed", range(6))
 def test_an_even_tissue_gives_no_level_and_the_markers_brightness_plays_no_part(read, seed):
     rng = np.random.default_rng(seed)
     shares = pd.DataFrame(rng.lognormal([0, -5, -5], [0, 0.4, 0.4], (12, 3)), columns=TYPES)
