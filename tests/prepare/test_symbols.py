@@ -69,6 +69,7 @@ def of_table(mirror, ids, name="own.csv"):
         ("ID\tSPOT_ID", "TC{n:010}.hg.2\tNM_1 // {symbol} // a title // 1p36 // 7"),
         ("ID\ttotal_probes\tGB_ACC\tRANGE_GB", "166{n:05}\t{n}\t{refseq}\tNC_000001.10"),
         ("ID\tORF", "{n}\t{entrez}"),
+        ("ID\tGO\tswissprot\tid", "{n}\t{n:07} // {symbol}ome // x\tNM_1 // Q{symbol}\t{entrez}"),
         ("ID\tGene Symbol", "{n}\t{entrez}"),
         ("ID\tanything", "{n}\t{entrez}.0"),
         ("ID\tanything", "{n}\t{symbol}"),
@@ -105,6 +106,11 @@ def test_an_own_table_gets_symbols(mirror, template, name):
 def test_row_numbers_and_probes_are_no_symbols(mirror, template):
     symbols, notes = of_table(mirror, lines(template))
     assert (set(symbols), notes) == ({""}, ["no_symbols"])
+
+
+def test_symbols_are_known_among_many_numbered_genes(tmp_path):
+    ids = [*SYMBOLS, *(f"Gm{number}" for number in range(20_000, 20_300))]
+    assert of_table(tmp_path, ids)[0] == ids
 
 
 def test_without_the_gene_table_a_note_says_so(tmp_path):

@@ -50,21 +50,29 @@ def propose(
     load: Load,
 ) -> Proposal:
     """Without a `dataset`, the designs are tried on the sample sheet alone."""
-    tissue, proportions, settings = None, None, dict(source)
-    samples = dataset.samples if dataset else samples
-    for candidate in _tissues(header, samples) if dataset else ():
-        with suppress(InputError):
-            study = Study.model_validate(settings | candidate.settings)
-            chosen, sources = load(study) if study.select else (dataset, None)
-            proportions = find_proportions(study, chosen, sources)
-            tissue, samples, settings = candidate, chosen.samples, settings | candidate.settings
-            break
+    tissue, proportions = None, None
+    if dataset:
+        tissue, proportions, dataset = _first_that_works(source, header, dataset, load)
+        samples = dataset.samples
+    settings = {**source, **(tissue.settings if tissue else {})}
     if subjects := clues.find_subjects(samples):
         samples = samples.assign(**{str(subjects.cells.name): subjects.cells})
     block = {"block": subjects.cells.name} if subjects else {}
     choices = _choices(samples.drop(columns=list(block.values())))
     tried = (_tried(choice, settings | block, samples, proportions) for choice in choices)
     return Proposal(tissue, subjects, list(filter(None, tried)))
+
+
+def _first_that_works(
+    source: Mapping[str, Any], header: SeriesHeader, dataset: Dataset, load: Load
+) -> tuple[Tissue | None, Proportions | None, Dataset]:
+    """A way to the proportions, what it gives, and the samples that it keeps."""
+    for tissue in _tissues(header, dataset.samples):
+        with suppress(InputError):
+            study = Study.model_validate({**source, **tissue.settings})
+            chosen, sources = load(study) if study.select else (dataset, None)
+            return tissue, find_proportions(study, chosen, sources), chosen
+    return None, None, dataset
 
 
 def _tissues(header: SeriesHeader, samples: pd.DataFrame) -> Iterator[Tissue]:

@@ -100,7 +100,12 @@ def reference_study(study: Study, reference: Reference) -> Study:
     given = reference.model_dump(exclude_defaults=True, exclude={"column", "donor"})
     if reference.geo or reference.expression:
         return Study(**given, values="beta" if study.values == "beta" else "auto")
-    unrelated = {"select": {}, "proportions": None, "profiles": None, "gene_sets": []}
+    unrelated: dict[str, object] = {
+        "select": {},
+        "proportions": None,
+        "profiles": None,
+        "gene_sets": [],
+    }
     return study.model_copy(update=unrelated | given)
 
 

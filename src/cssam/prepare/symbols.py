@@ -49,7 +49,8 @@ def gene_symbols(ids: Iterable[str], sources: Sources) -> dict[str, str]:
 
     Give all the ids of one file at once: numbers count as Entrez ids only if most of them are.
     """
-    distinct, found = pd.Series(list(dict.fromkeys(ids)), dtype=str), {}
+    distinct = pd.Series(list(dict.fromkeys(ids)), dtype=str)
+    found: dict[str, str] = {}
     for path in reversed(sources.paths("genes")):
         symbols = _translated(distinct, read_genes(path))
         found |= {each: symbol for each, symbol in zip(distinct, symbols, strict=True) if symbol}

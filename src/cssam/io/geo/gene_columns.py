@@ -77,19 +77,22 @@ def _candidates(columns: list[Column], genes: Sequence[Genes]) -> Iterator[tuple
         if are_symbols or number in headed("geneassignment"):
             yield number, _assigned
     yield from ((n, listed) for n in headed(MAY_BE_SYMBOL) if look_like_symbols(words(n)))
-    yield from ((n, _in_titles) for n in everywhere)
     varied = [n for n in everywhere if len(set(columns[n].cells)) >= ENOUGH_TO_JUDGE]
     judged = sorted({*varied, *headed(MAY_BE_ID)})
     translated = [(n, translator(columns[n].cells, table)) for n in judged for table in genes]
     yield from sorted(translated, key=lambda each: -len(set(words(*each))))
+    yield from ((n, _in_titles) for n in everywhere)  # last, as old titles have old symbols
 
 
 def look_like_symbols(words: Collection[str]) -> bool:
-    """Symbols are short and varied. Probes are numbered, and categories repeat."""
-    stems = Counter(word.rstrip("0123456789") for word in set(words))
-    numbered = len(stems) == 1 < stems.total() or max(stems.values(), default=0) > 10 + len(stems)
-    varied = 10 * stems.total() > len(words)
-    return _mostly(words, SYMBOL.fullmatch) and varied and not numbered
+    """Symbols are short and varied. Probes are numbered, and categories repeat.
+
+    A quarter is enough, since over half of a genome's symbols can be like Gm12345 or LOC123456.
+    """
+    short = set(filter(SYMBOL.fullmatch, words))
+    stems = Counter(word.rstrip("0123456789") for word in short)
+    numbered = len(stems) == 1 < len(short) or max(stems.values(), default=0) > 10 + len(stems)
+    return 4 * len(short) > len(set(words)) and 10 * len(short) > len(words) and not numbered
 
 
 def translator(cells: Collection[str], genes: Genes) -> Reader:
@@ -136,7 +139,9 @@ def listed(cell: str) -> str:
 
 def _assigned(cell: str) -> str:
     """Affymetrix writes "accession // symbol // title // ...", joined by "///"."""
-    return _joined(part.split("//")[1].strip() for part in cell.split("///") if "//" in part)
+    parts = (part.split("//") for part in cell.split("///"))
+    # Terms of the Gene Ontology have this shape too, with a number in front.
+    return _joined(p[1].strip() for p in parts if len(p) > 2 and not p[0].strip().isdecimal())
 
 
 def _in_titles(cell: str) -> str:
