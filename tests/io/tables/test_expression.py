@@ -68,6 +68,7 @@ SAME = {
     "quoted decimal commas": CLEAN.to_csv(decimal=","),
     "thousands": TSV.replace("1200.5", "1,200.5"),
     "German thousands": CLEAN.to_csv(sep=";", decimal=",").replace("1200", "1.200"),
+    "French thousands": CLEAN.to_csv(sep=";", decimal=",").replace("1200", "1\u00a0200"),
     "all quoted": CLEAN.to_csv(quoting=1),
     "R's write.table": CLEAN.to_csv(sep=" ", quoting=2, index_label=False),
     "R's short header": TSV.removeprefix("feature\t"),

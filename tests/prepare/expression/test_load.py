@@ -86,7 +86,7 @@ def test_gaps_and_empty_samples_are_counted(tmp_path):
     dataset = load(tmp_path, geo="GSE1")
     assert list(dataset.samples.index) == list(dataset.expression) == list(VALUES)[:5]
     assert dataset.expression.isna().sum().sum() == 2
-    assert noted(dataset, "throughout: GSM6")
+    assert noted(dataset, "no values: GSM6")
     assert noted(dataset, "2 missing or infinite values in 1 feature")
 
 

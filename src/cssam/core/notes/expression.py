@@ -6,7 +6,7 @@ READ = Kind("read", Level.STEP, "Read {features:#feature} x {samples:#sample}.")
 BLANK_SAMPLES = Kind(
     "blank_samples",
     Level.CAUTION,
-    "Left out {names:#sample} with no values, or with one value nearly throughout: {names}.",
+    "Left out {names:#sample} with nearly one value throughout, or with no values: {names}.",
     "For lack of measurements, {names:#sample was|samples were} excluded.",
 )
 GAPS = Kind(

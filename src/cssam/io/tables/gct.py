@@ -25,7 +25,7 @@ def read_gct(path: Path) -> Expression:
     """The values, with 1.3's rows about the samples as their sheet."""
     head = _Head()
     opener = partial(open_unpacked, path, MAX_STREAMED_BYTES)
-    table = read_text(path.name, opener, numbers=True, layout_of=head.layout)
+    table = read_text(path.name, opener, True, path.stat().st_size, head.layout)
     if not table.columns or len(table.columns[0]) != head.features:
         raise InputError(
             f"{path.name} states {head.features:,} features on its second line, but has "

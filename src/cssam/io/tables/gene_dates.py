@@ -13,7 +13,7 @@ _FORMS = (
     rf"(?P<month>{_MONTH})[- ](?P<day>\d\d)",
     r"\d{4}-(?P<month>\d\d)-(?P<day>\d\d)(?: 00:00:00)?",
 )
-_ANY_FORM = r"(?i)\d\d?[-. ]+[a-zä]{3,4}(?:[-. ]+\d+)?|[a-zä]{3,4}[- ]\d\d|\d{4}-\d\d-\d\d[ 0:]*"
+_ANY_FORM = r"\d\d?[-. ]+[a-zä]{3,4}(?:[-. ]+\d+)?|[a-zä]{3,4}[- ]\d\d|\d{4}-\d\d-\d\d[ 0:]*"
 _MONTHS = {"mar": 3, "mrz": 3, "mär": 3, "sep": 9, "sept": 9, "dec": 12, "dez": 12}
 # 1 and 2 March are absent: each could be MARC or MARCH.
 _GENES = {
@@ -27,7 +27,7 @@ _GENES = {
 def restore_symbols(names: pd.Series, file: str) -> tuple[pd.Series, list[Note]]:
     """Turn 2-Sep back into SEPT2, wherever only one gene can be meant."""
     dates: dict[str, str | None] = {}
-    for name in names[names.str.fullmatch(_ANY_FORM)]:
+    for name in names[names.str.match(f"(?i)^(?:{_ANY_FORM})$")]:
         for form in _FORMS:
             if date := re.fullmatch(form, name.lower()):
                 month = (

@@ -11,7 +11,7 @@ _FEATURE_ID = (
     r"|features?|probes?|probesets?|transcripts?"
     r"|(entrez|ncbi|ensembl|ensg)(gene|transcript)?(id)?(version)?"
 )
-_SAMPLE_ID = r"(sample|array|library|geo|gsm)(s|id|name|accession)?|id|name|accession|run"
+_SAMPLE_ID = r"(sample|array|library|mixture|geo|gsm)(s|id|name|accession)?|id|name|accession|run"
 _ABOUT_FEATURE = (
     r"chr|chrom|chromosome(name)?|seqnames|(gene)?(start|end|stop)(position)?|strand|width|locus"
     r"|(gene|transcript|effective|exon)?length|gc(content)?|taxid|description|(gene)?(bio)?type"

@@ -15,7 +15,7 @@ from cssam.core.notes.tables import COLUMNS_SET_ASIDE, IDS_NUMBERED, ROWS_LEFT_O
 from cssam.io.tables import headings
 from cssam.io.tables.gene_dates import restore_symbols
 from cssam.io.tables.numbers import MISSING, decimal_mark, is_number
-from cssam.io.tables.table_cells import Numbers, Table
+from cssam.io.tables.table_cells import Numbers, Table, cell_text
 
 # HTSeq's and STAR's counts of the reads that they gave to no gene.
 UNASSIGNED = [
@@ -27,6 +27,7 @@ UNASSIGNED = [
     )
 ]
 LABEL_ROWS = 10
+HASHED_BYTES, ODD_NUMBER = 64, np.uint64(0x9E3779B97F4A7C15)
 
 type Listed = Callable[[Sequence[str]], Collection[str]]
 """Gives those of some names that a sample sheet or a series has samples for."""
@@ -74,11 +75,9 @@ def find_samples(table: Table, id_column: int, listed: Listed | None) -> list[in
     known = set(listed([header[column] for column in others])) if listed else set()
 
     def is_sample(column: int) -> bool:
-        if not holds_numbers(table, column):
-            return False
         if header[column] in known:
             return True
-        if headings.describes_features(header[column]):
+        if headings.describes_features(header[column]) or not holds_numbers(table, column):
             return False
         # Beside listed samples, words among numbers, as in 1, 2, X, are no fault.
         return not (known and _has_words(table, column))
@@ -105,7 +104,7 @@ def as_expression(table: Table, id_column: int, samples: list[int]) -> Expressio
 
     ids, restored = restore_symbols(ids_in(table, id_column), name)
     values, is_text = _parse_values(table, samples, ids)
-    ids_repeat = len(pa.array(ids).unique()) < len(ids)
+    ids_repeat = _may_repeat(ids) and not ids.is_unique
     is_copy = _exact_repeats(ids, values) if ids_repeat else np.zeros(len(ids), bool)
     keep = _rows_to_keep(name, ids, values, is_text, is_copy, notes)
     symbols = None
@@ -157,7 +156,7 @@ def _spread_of_cells(table: Table, column: int) -> list[str]:
     """Some of a column's filled cells, from top to bottom."""
     cells = table.columns[column] if table.is_text(column) else table.text(column)
     picks = np.linspace(0, len(cells) - 1, min(len(cells), 200)).astype(int)
-    texts = (cell.strip() for cell in cells.take(picks).fill_null("").to_pylist())
+    texts = map(cell_text, cells.take(picks).to_pylist())
     return [text for text in texts if text not in MISSING]
 
 
@@ -231,6 +230,19 @@ def _rows_to_keep(
     if not keep.any():
         raise InputError(f"{name} has no row with both an id and values.")
     return keep
+
+
+def _may_repeat(ids: pd.Series) -> bool:
+    """By sorting hashes, eight bytes at a time, which is several times as fast as a hash table."""
+    _, offsets, text = pa.concat_arrays(pa.table({"id": ids}).column(0).chunks).buffers()
+    starts = np.frombuffer(offsets, np.int64, len(ids) + 1)
+    lengths, padded = np.diff(starts), text.to_pybytes() + bytes(HASHED_BYTES + 8)
+    words = np.ndarray(len(padded) - 7, "<u8", padded, strides=1)
+    masks = np.array([256**count - 1 for count in range(9)], np.uint64)
+    hashes = np.zeros(len(ids), np.uint64)
+    for at in range(0, min(lengths.max(initial=0), HASHED_BYTES), 8):
+        hashes = hashes * ODD_NUMBER + (words[starts[:-1] + at] & masks[(lengths - at).clip(0, 8)])
+    return not np.diff(np.sort(hashes)).all()
 
 
 def _exact_repeats(ids: pd.Series, values: np.ndarray) -> np.ndarray:

@@ -12,7 +12,8 @@ U = np.uint64
 ONE, TEN = U(1), U(10)
 
 
-@compiled()
+# With no counting of references, which would take most of the time.
+@compiled(_nrt=False)
 def scan(
     text: np.ndarray,
     start: int,
@@ -69,19 +70,19 @@ def scan(
     return np.int64(at), row, kept
 
 
-@compiled(forceinline=True)
+@compiled(_nrt=False, forceinline=True)
 def _ends_cell(byte: int, separator: int) -> bool:
     return (byte == separator) | (byte == LF) | (byte == CR)
 
 
-@compiled(forceinline=True)
+@compiled(_nrt=False, forceinline=True)
 def _digits(text: np.ndarray, at: U, number: U) -> tuple[U, U]:
     while ZERO <= text[at] <= NINE:
         number, at = number * TEN + U(text[at] - ZERO), at + ONE
     return number, at
 
 
-@compiled(forceinline=True)
+@compiled(_nrt=False, forceinline=True)
 def _number(text: np.ndarray, at: U, mark: int) -> tuple[float, U, bool]:
     """The value, its end, and whether there was one. Up to 15 digits, it is the nearest float."""
     is_negative = text[at] == MINUS
@@ -106,7 +107,7 @@ def _number(text: np.ndarray, at: U, mark: int) -> tuple[float, U, bool]:
     return -value if is_negative else value, at, True
 
 
-@compiled(forceinline=True)
+@compiled(_nrt=False, forceinline=True)
 def _copy_cell(
     text: np.ndarray, at: U, separator: int, pool: np.ndarray, pooled: int
 ) -> tuple[U, int]:

@@ -45,7 +45,7 @@ def read_table(
 
         table = read_parquet(path.name, read_unpacked(path))
     else:
-        table = read_text(path.name, opener, numbers)
+        table = read_text(path.name, opener, numbers, path.stat().st_size)
     return without_padding(table, unique_ids)
 
 

@@ -63,10 +63,7 @@ class Table:
             cells = pa.array(cells.values)
         if pa.types.is_floating(cells.type):  # Arrow would write a long id with an exponent
             return pa.array(map(cell_text, cells.to_pylist()), pa.string())
-        cells = cells.cast(pa.string()).fill_null("")
-        if not pc.all(pc.ascii_is_printable(cells)).as_py():
-            return pa.array(map(cell_text, cells.to_pylist()), pa.string())
-        return pc.ascii_trim_whitespace(cells)
+        return clean_text(cells.cast(pa.string()).fill_null(""))
 
     def ids(self, column: int) -> pa.Array:
         """A column of ids. pandas writes whole numbers as 12.0 once any of them is missing."""
@@ -85,6 +82,13 @@ class Table:
             columns=[self.columns[column] for column in kept],
             notes=[*self.notes, *notes],
         )
+
+
+def clean_text(cells: pa.Array) -> pa.Array:
+    """`cell_text` of each."""
+    if not pc.all(pc.ascii_is_printable(cells)).as_py():
+        return pa.array(map(cell_text, cells.to_pylist()), pa.string())
+    return pc.ascii_trim_whitespace(cells)
 
 
 def cell_text(cell: object) -> str:

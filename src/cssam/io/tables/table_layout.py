@@ -42,7 +42,7 @@ def is_remark(row: Row) -> bool:
 def find_layout(name: str, head: Sequence[Row]) -> Layout:
     """The layout of a table that starts with these rows."""
     filled = ((at, row) for at, row in enumerate(head) if not is_remark(row))
-    rows = {at: [cell_text(cell) for cell in row] for at, row in islice(filled, LAYOUT_ROWS)}
+    rows = {at: list(map(cell_text, row)) for at, row in islice(filled, LAYOUT_ROWS)}
     if not rows:
         raise InputError(f"{name} is empty.")
     usual = median_high(_filled(row) for row in rows.values())
@@ -53,7 +53,8 @@ def find_layout(name: str, head: Sequence[Row]) -> Layout:
         raise InputError(f"{name} has a header, but no rows below it.")
 
     width = median_high(len(rows[position]) for position in below)
-    numeric = [_mostly_numbers([rows[p] for p in below], column) for column in range(width)]
+    body = [rows[position] for position in below]
+    numeric = [_mostly_numbers(body, column) for column in range(width)]
     if len(below) > 1 and _is_better_header(rows[below[0]], rows[at], numeric):
         at = below.pop(0)
     header = rows[at]

@@ -6,19 +6,18 @@ from typing import IO
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from cssam.io.limits import CHUNK, MAX_COLUMNS, MAX_STREAMED_CELLS, check_shape
 from cssam.io.tables.headings import describes_features, names_ids
 from cssam.io.tables.numbers import MISSING, decimal_mark, is_number, parse_numbers
 from cssam.io.tables.scan import scan
-from cssam.io.tables.table_cells import UNREAD_KEPT, Numbers, Table
+from cssam.io.tables.table_cells import UNREAD_KEPT, Numbers, Table, cell_text, clean_text
 from cssam.io.tables.table_layout import Layout, check_width, is_remark
 
 SINGLE_PRECISION_FROM = 200_000_000
 """Cells. Seven digits are more than any instrument gives, and take half the memory."""
 BLOCK_CELLS = 2**18
-REMARK_STARTS = np.frombuffer(b'!#` "', np.uint8)
+MAY_START_REMARK = np.isin(np.arange(256), list(b'!#` "\t;,|'))
 
 
 class _Irregular(Exception):
@@ -32,6 +31,7 @@ def read_stream(
     separator: str,
     layout: Layout,
     head: list[list[str]],
+    size: int,
 ) -> Table | None:
     """The table whose body is `start` and `rest`, and begins with the rows `head`."""
 
@@ -39,12 +39,14 @@ def read_stream(
         heading = layout.header[column]
         if not column or not heading or names_ids(heading) or describes_features(heading):
             return False
-        cells = (row[column].strip() for row in head if column < len(row))
+        cells = (cell_text(row[column]) for row in head if column < len(row))
         return layout.numeric[column] or all(cell in MISSING for cell in cells)
 
     numeric = [column for column in range(len(layout.header)) if holds_values(column)]
-    cells = (row[column].strip() for row in head[:20] for column in numeric if column < len(row))
-    reader = _Reader(name, separator, decimal_mark(cells, name), layout, numeric)
+    cells = (cell_text(row[column]) for row in head[:20] for column in numeric if column < len(row))
+    line = np.mean([sum(map(len, row)) + len(row) for row in head] or [np.inf])
+    expected = min(int(1.1 * size / line), SINGLE_PRECISION_FROM // (len(numeric) + 1))
+    reader = _Reader(name, separator, decimal_mark(cells, name), layout, numeric, expected)
     try:
         for lines in _whole_lines(start, rest):
             reader.add(lines)
@@ -54,25 +56,35 @@ def read_stream(
 
 
 def _whole_lines(start: bytes, rest: IO[bytes]) -> Iterator[memoryview]:
-    text = start
-    while chunk := rest.read(CHUNK):
-        end = 1 + (text.rfind(b"\n") if b"\n" in text else text.rfind(b"\r"))
-        if len(text) - end > 200 * MAX_COLUMNS:
+    carried, chunk = b"", start or rest.read(CHUNK)
+    while chunk:
+        line_end = b"\n" if b"\n" in chunk else b"\r"
+        first, last = chunk.find(line_end) + 1, chunk.rfind(line_end) + 1
+        if first:  # only the line that two chunks share is copied
+            yield memoryview(carried + chunk[:first])
+            yield memoryview(chunk)[first:last]
+        carried = chunk[last:] if first else carried + chunk
+        if len(carried) > 200 * MAX_COLUMNS:
             raise _Irregular
-        yield memoryview(text)[:end]
-        text = text[end:] + chunk
-    yield memoryview(text + b"\n")
+        chunk = rest.read(CHUNK)
+    yield memoryview(carried + b"\n")
 
 
 class _Reader:
     def __init__(
-        self, name: str, separator: str, mark: str, layout: Layout, numeric: list[int]
+        self,
+        name: str,
+        separator: str,
+        mark: str,
+        layout: Layout,
+        numeric: list[int],
+        expected: int,
     ) -> None:
         self.name, self.separator, self.mark, self.layout = name, separator, mark, layout
         width = len(layout.header)
         self.slots = np.full(width, -1)
         self.slots[numeric] = range(len(numeric))
-        self.matrix = np.empty((0, len(numeric)))
+        self.matrix = np.empty((expected, len(numeric)))
         self.rows = 0
         self.texts: dict[int, list[pa.Array]] = {c: [] for c in range(width) if self.slots[c] < 0}
         self.unread: dict[int, dict[int, str]] = {column: {} for column in numeric}
@@ -107,7 +119,7 @@ class _Reader:
         """Which rows are no remarks. The few that may be get the checks of a small table."""
         starts, ends, widths = self.lines[:height].T
         first = text[starts + (text[starts] == ord('"'))]
-        doubtful = np.isin(first, [*REMARK_STARTS, ord(self.separator)])
+        doubtful = MAY_START_REMARK[first]
         is_data = np.ones(height, bool)
         for row in np.flatnonzero(doubtful | (widths != len(self.slots))):
             line = text[starts[row] : ends[row]].tobytes().decode()
@@ -121,7 +133,7 @@ class _Reader:
         self, cells: pa.Array, rows: np.ndarray, columns: np.ndarray, places: np.ndarray
     ) -> None:
         """Cells such as NA, 12% or 1,234.5, among the plain numbers."""
-        cells = pc.utf8_trim_whitespace(cells)
+        cells = clean_text(cells)
         self.block[rows, self.slots[columns]], unread = parse_numbers(cells, self.mark)
         for at in np.flatnonzero(unread).tolist():
             if len(known := self.unread[columns[at]]) < UNREAD_KEPT:
@@ -132,13 +144,14 @@ class _Reader:
     def _append(self, block: np.ndarray) -> None:
         rows, width = self.rows + len(block), block.shape[1]
         check_shape(self.name, rows, len(self.slots), MAX_STREAMED_CELLS)
-        if rows * width > SINGLE_PRECISION_FROM:
-            self.matrix = self.matrix.astype(np.float32, copy=False)
-        # Large arrays grow by remapping their pages, with no copy.
-        self.matrix.resize((rows, width), refcheck=False)
-        self.matrix[self.rows :], self.rows = block, rows
+        if rows * width > SINGLE_PRECISION_FROM and self.matrix.dtype != np.float32:
+            self.matrix = self.matrix[: self.rows].astype(np.float32)
+        if rows > len(self.matrix):  # a large array grows by remapping its pages, with no copy
+            self.matrix.resize((rows, width), refcheck=False)
+        self.matrix[self.rows : rows], self.rows = block, rows
 
     def table(self) -> Table:
+        self.matrix.resize((self.rows, self.matrix.shape[1]), refcheck=False)
         columns = [
             pa.concat_arrays(self.texts[column])
             if slot < 0

@@ -35,9 +35,13 @@ def read_text(
     name: str,
     opener: Opener,
     numbers: bool,
+    size: int = 0,
     layout_of: Callable[[str, Sequence[Row]], Layout] = find_layout,
 ) -> Table:
-    """With `numbers`, a large table is parsed as it is read, straight into one array."""
+    """With `numbers`, a large table is parsed as it is read, straight into one array.
+
+    `size` is the least number of bytes to expect.
+    """
     lines = _head_lines(name, opener)
     separator = _find_separator(lines)
     reader = _rows(name, _lines(name, opener), separator)
@@ -51,7 +55,7 @@ def read_text(
         skipped = len(above) + len(codecs.BOM_UTF8) * start.startswith(codecs.BOM_UTF8)
         stream.read(max(0, skipped - len(start)))
         body = [row for row in head[layout.body_start :] if not is_remark(row)]
-        if table := read_stream(name, start[skipped:], stream, separator, layout, body):
+        if table := read_stream(name, start[skipped:], stream, separator, layout, body, size):
             return table
     rows = list(head)
     while more := [row for row, _ in islice(reader, 10_000)]:
@@ -103,6 +107,8 @@ def _find_separator(lines: list[str]) -> str:
     """The separator that splits the most lines alike. Spaces count only if no other does."""
 
     def agreement(separator: str) -> int:
+        if not any(separator in line for line in lines):
+            return 0
         try:
             rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
         except csv.Error:

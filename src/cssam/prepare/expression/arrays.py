@@ -46,6 +46,7 @@ def comparable_rows(logs: np.ndarray, brighter_half: bool = False) -> np.ndarray
 
 def quartiles_differ(logs: np.ndarray, centre_only: bool, tolerance: float) -> tuple[bool, str]:
     """Whether the samples' distributions are further apart than normalised ones, and by how far."""
+    logs = logs[:: logs.size // MOST_CELLS + 1]
     quartiles = np.array([_quartiles(column[~np.isnan(column)]) for column in logs.T])
     compared = quartiles[:, 1:2] if centre_only else quartiles
     spread = compared.std(axis=0).mean()
