@@ -11,4 +11,4 @@ with job(snakemake) as ledger:
     ledger.withdraw(*(stage for stage, is_asked in asked.items() if not is_asked))
     figures = Path(snakemake.output.figures, "figures")
     figures.mkdir(parents=True)
-    write_dataset_report(ledger.folder, snakemake.wildcards.dataset, study)
+    write_dataset_report(ledger.folder, snakemake.wildcards.dataset, study, figures)

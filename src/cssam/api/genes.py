@@ -98,12 +98,12 @@ class Analysis(Result):
         return plot_fdr(self._run, contrast)
 
     def _repr_html_(self) -> str:
-        from cssam.report.notebook import summary_html
+        from cssam.report.summary import summary_html
 
         return summary_html(self._run)
 
     def __repr__(self) -> str:
-        from cssam.report.notebook import summary_text
+        from cssam.report.summary import summary_text
 
         return summary_text(self._run)
 

@@ -1,66 +1,49 @@
 """What a reader must know before believing a finding."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
-import pandas as pd
-
-from cssam.core.errors import name_some
+from cssam.core.catalogue import TESTS, Family
+from cssam.core.notes import Level, Note
+from cssam.core.notes.design import ENUMERATED
+from cssam.core.notes.report import ESTIMATES, FEW_PERMUTATIONS, NOTHING_COMPARED, OUTLIERS
 from cssam.report.run import Run
-from cssam.report.terms import count_of, in_words
-
-URGENT_NOTES = {"Confounded:": "The groups are confounded", "Few relabellings:": "Too few samples"}
-"""How the analysis begins the notes that belong at the top, and the heading that each gets."""
 
 FEWEST_PERMUTATIONS = 1_000
 
 
-class Caution(NamedTuple):
-    heading: str
-    text: str
+def find_cautions(run: Run) -> list[Note]:
+    """Those that bear on the whole run. The others go with the answer that they qualify."""
+    urgent = [note for note in run.notes if note.level == Level.CAUTION]
+    general = [note for note in urgent if note.values.get("contrast") not in run.contrasts]
+    return list(dict.fromkeys([*general, *own_notes(run)]))
 
 
-def find_cautions(run: Run) -> Iterator[Caution]:
-    for prefix, heading in URGENT_NOTES.items():
-        notes = run.result.notes if run.result else ()
-        texts = [note.removeprefix(prefix).strip() for note in notes if note.startswith(prefix)]
-        if texts:
-            yield Caution(heading, " ".join(text[0].upper() + text[1:] for text in texts))
+def cautions_of(run: Run, contrast: str, family: Family) -> list[Note]:
+    def family_of(note: Note) -> str:
+        tests = [TESTS[name] for name in note.values.get("tests", [])]
+        return note.values.get("family") or (tests[0].families[-1] if tests else Family.TISSUE)
+
+    urgent = [note for note in run.notes if note.level == Level.CAUTION]
+    own = [note for note in urgent if note.values.get("contrast") == contrast]
+    return [note for note in own if family_of(note) == family]
+
+
+def own_notes(run: Run) -> Iterator[Note]:
     if run.proportions and run.proportions.estimated:
-        yield Caution(
-            "The cell proportions are estimates",
-            "They come from the expression data, not from cell counts. An error in them can place "
-            "a change in the wrong cell type.",
-        )
+        yield ESTIMATES()
     # The pure samples of a validation are meant to be unlike the mixtures.
-    if (outliers := run.quality.outliers) and not run.settings.get("validate"):
-        yield Caution(
-            f"{count_of(len(outliers), 'sample')} unlike the rest",
-            f"{name_some(outliers)}. Outliers are flagged, never removed: see the quality checks.",
-        )
+    if not run.study.validation and run.quality.outliers:
+        yield OUTLIERS(samples=run.quality.outliers)
     if run.result is None:
-        if not run.settings.get("validate"):
-            yield Caution(
-                "No groups were compared",
-                "These are the quality checks alone. To find genes, set `group` in the config.",
-            )
-        return
-    if shifted := shifted_cell_types(run.result.composition):
-        yield Caution(
-            "The groups differ in cell composition",
-            f"The proportions of {in_words(shifted)} differ between them. That alone makes genes "
-            "differ in the whole tissue, with no change inside any cell.",
-        )
-    permutations = run.settings.get("permutations")
-    sampled = run.result.summary["permutations"].any() and not run.enumerated
-    if sampled and isinstance(permutations, int) and permutations < FEWEST_PERMUTATIONS:
-        yield Caution(
-            f"Only {permutations:,} permutations",
-            "Gene counts will vary from seed to seed. Use 10,000 or more before you publish.",
-        )
+        if not run.study.validation:
+            yield NOTHING_COMPARED()
+    elif run.result.summary["permutations"].any() and not is_enumerated(run):
+        asked = run.study.permutations
+        if isinstance(asked, int) and asked < FEWEST_PERMUTATIONS:
+            yield FEW_PERMUTATIONS(permutations=asked)
 
 
-def shifted_cell_types(composition: pd.DataFrame) -> list[str]:
-    """Those whose proportion differs in some contrast, by Bonferroni's bound on all the tests."""
-    differs = composition["p"] * len(composition) <= 0.05
-    return list(composition.loc[differs, "cell_type"].unique())
+def is_enumerated(run: Run) -> bool:
+    """Whether every contrast saw all its relabellings, so that no seed matters."""
+    relabelled = run.tables.summary.query("permutations > 0")[["contrast", "family"]]
+    return len(ENUMERATED.among(run.notes)) >= len(relabelled.drop_duplicates())

@@ -1,180 +1,87 @@
-"""A methods paragraph to paste into a paper, and the record of inputs, settings and versions.
+"""A methods paragraph to paste into a paper, from the settings and the notes' own sentences."""
 
-Reports get passed on, so nothing here tells where files are on the user's machine.
-"""
-
-import platform
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from importlib.metadata import version
-from pathlib import Path
-from typing import Any, NamedTuple
 
-import pandas as pd
-import yaml
-
-from cssam.report.cautions import URGENT_NOTES
+from cssam.core.catalogue import TESTS
+from cssam.core.notes import Note
+from cssam.report.cautions import is_enumerated, own_notes
 from cssam.report.run import Run
-from cssam.report.terms import count_of, in_words, terms_of
-
-PACKAGES = ("cssam", "snakemake", "numpy", "scipy", "pandas", "numba", "matplotlib")
-_CLERICAL_NOTE = re.compile(
-    r"(Read|Matched|Set aside|Skipped|Ignored|Of|They summed|No gene|Ran all) "
-)
-_BARE_VERB = re.compile(r"([A-Z][a-z-]+ed|Did|Found|Kept|Left|Ran|Took) ")
-
-
-class InputFile(NamedTuple):
-    role: str
-    origin: str
-    sha256: str
-
-
-def input_files(run: Run) -> list[InputFile]:
-    """A download goes by its address, and any other file by its name."""
-    return [
-        InputFile(
-            file.role,
-            file.origin if file.origin.startswith(("http://", "https://")) else file.path.name,
-            file.sha256,
-        )
-        for file in run.sources.files
-    ]
-
-
-def notes_by_stage(run: Run) -> dict[str, list[str]]:
-    stages = {"Expression": run.dataset, "Proportions": run.proportions, "Analysis": run.result}
-    return {
-        stage: _said_once([_without_folders(note, run) for note in outcome.notes], run.contrasts)
-        for stage, outcome in stages.items()
-        if outcome and outcome.notes
-    }
-
-
-def settings_text(settings: Mapping[str, Any]) -> str:
-    def shareable(value: Any) -> Any:
-        if isinstance(value, Mapping):
-            return {key: shareable(inner) for key, inner in value.items()}
-        is_path = isinstance(value, str | Path) and Path(value).is_absolute()
-        return Path(value).name if is_path else value
-
-    return yaml.safe_dump(
-        shareable(settings.model_dump(by_alias=True, exclude_unset=True)),
-        sort_keys=False,
-        allow_unicode=True,
-        default_flow_style=None,
-    )
-
-
-def versions() -> dict[str, str]:
-    return {name: version(name) for name in PACKAGES} | {"Python": platform.python_version()}
+from cssam.report.terms import capital, count_of, in_words
 
 
 def methods_paragraph(run: Run) -> str:
-    notes = {stage: list(_as_prose(lines, run)) for stage, lines in notes_by_stage(run).items()}
-    features, samples = run.dataset.expression.shape
-    sentences = [
-        f"{_origin(run)} ({count_of(samples, 'sample')}, {count_of(features, 'feature')}).",
-        *notes.get("Expression", []),
-    ]
+    return " ".join(dict.fromkeys(_sentences(run)))
+
+
+def _sentences(run: Run) -> Iterator[str]:
+    study, stages = run.study, run.stages
+    data = f"SIMULATED {run.measure.data}" if study.simulated else capital(run.measure.data)
+    origin = f"{'the CEL files of ' if study.raw else ''}GEO series {study.geo}"
+    yield (
+        f"{data} data{f' from {origin}' if study.geo else ''} were analysed with cssam "
+        f"{version('cssam')}."
+    )
+    yield from _said(run, stages["Values"])
+    features = count_of(len(run.dataset.symbols), "feature")
+    yield f"The prepared data held {features} in {count_of(len(run.samples), 'sample')}."
     if run.proportions:
-        how = "estimated" if run.proportions.estimated else "known"
-        cell_types = in_words(run.proportions.fractions)
-        sentences.append(
-            f"Samples were modelled as mixtures of {cell_types}, in {how} proportions."
-        )
-        sentences += notes.get("Proportions", [])
+        yield f"Samples were modelled as mixtures of {in_words(run.proportions.fractions)}."
+        yield from _said(run, stages["Proportions"])
+    yield from _said(run, own_notes(run))
     if run.result:
-        summary = run.result.summary
-        sentences += _test_sentences(run, summary, notes.get("Analysis", []))
-        sentences += _significance_sentences(run, summary)
-    if run.settings.get("validate"):
-        sentences.append(
+        tests = [TESTS[test] for test in run.result.summary["test"].unique()]
+        yield f"We tested {'; '.join(contrast.design for contrast in run.contrasts.values())}."
+        methods = in_words(test.method or test.title for test in tests)
+        yield f"Each {run.measure.feature} was tested by {methods}."
+        yield from _significance(run)
+        yield from _said(run, stages["Analysis"])
+    if study.validation:
+        yield (
             "Each cell type's profile was deconvolved from the mixed samples by least squares, and "
             "compared with its pure samples."
         )
-    used = versions()
-    sentences.append(f"The analysis used cssam {used['cssam']} under Python {used['Python']}.")
-    return " ".join(sentences)
 
 
-def _origin(run: Run) -> str:
-    settings = run.settings
-    data = "SIMULATED expression data" if run.simulated else "Expression data"
-    if own := settings.get("expression") or settings.get("cel"):
-        return f"{data} were read from {Path(own).name}"
-    raw = "the CEL files of " if settings.get("raw") else ""
-    return f"{data} came from {raw}GEO series {settings['geo']}"
+def _said(run: Run, notes: Iterable[Note]) -> Iterator[str]:
+    """Their sentences. One that holds for only some of the contrasts names those."""
+    contrasts: dict[str, set[str | None]] = {}
+    for note in notes:
+        contrasts.setdefault(note.method, set()).add(note.values.get("contrast"))
+    for sentence, found in contrasts.items():
+        named = [name for name in run.contrasts if name in found]
+        if sentence and 0 < len(named) < len(run.contrasts):
+            yield f"{sentence.removesuffix('.')} ({'; '.join(named)})."
+        elif sentence:
+            yield sentence
 
 
-def _test_sentences(run: Run, summary: pd.DataFrame, notes: list[str]) -> Iterator[str]:
-    def side(contrast: str, group: str) -> str:
-        return f"{run.side_labels[contrast, group]} (n = {len(run.sides[contrast, group])})"
-
-    compared = [f"{side(name, 'case')} with {side(name, 'reference')}" for name in run.contrasts]
-    tests = [terms_of(test).method for test in summary["test"].unique()]
-    yield f"We compared {in_words(compared)}."
-    yield from notes
-    yield f"Genes were tested by {in_words(tests)}."
-    if run.result and len(run.result.composition):
-        yield "Cell proportions were compared by Welch's t-test."
-
-
-def _significance_sentences(run: Run, summary: pd.DataFrame) -> Iterator[str]:
-    settings, relabelled = run.settings, summary[summary["permutations"] > 0]
+def _significance(run: Run) -> Iterator[str]:
+    summary = run.tables.summary
+    relabelled = summary[summary["permutations"] > 0]
     if len(relabelled) < len(summary):
         yield (
-            "Where the groups were not relabelled, false discovery rates are Benjamini and "
-            "Hochberg's, from the normal scores' p-values."
+            "Where the samples were not relabelled, false discovery rates were Benjamini and "
+            "Hochberg's, from the p-values."
         )
     if relabelled.empty:
         return
-    most = relabelled["permutations"].max()
-    draws = (
-        "every relabelling of the groups"
-        if run.enumerated
-        else f"{most:,} relabellings of the groups (seed {settings.get('seed', 1)})"
-    )
-    conditions = [key for key in ("proportions", "covariates") if settings.get(key)]
-    if settings.get("relabel") != "free" and conditions:
-        draws += f", matched on {in_words(conditions)} as in a conditional permutation test"
-    yield f"False discovery rates were estimated from {draws}."
-    for test, counts in relabelled.groupby("test", sort=False)["permutations"]:
-        if counts.max() < most:
-            yield f"The {test} test used {counts.max():,} of them."
-    contrasts = relabelled["contrast"].nunique()
-    across = ", and over the contrasts by Bonferroni's" if contrasts > 1 else ""
+    counts = relabelled.groupby("test", sort=False)["permutations"].max()
+    remarks = [
+        f"{n:,} for {TESTS[str(test)].title}" for test, n in counts.items() if n < counts.max()
+    ]
+    if is_enumerated(run):
+        draws = "every possible relabelling of the samples"
+    else:
+        draws = f"{counts.max():,} relabellings of the samples"
+        remarks.append(f"seed {run.study.seed}")
     yield (
-        "Each gene list's p-value is the share of relabellings with as high a sum of squared "
-        f"statistics. It was adjusted over the {count_of(len(relabelled), 'list')} by Westfall and "
-        f"Young's method{across}."
+        f"False discovery rates were estimated from {draws}"
+        f"{f' ({"; ".join(remarks)})' if remarks else ''}."
     )
-
-
-def _said_once(notes: list[str], contrasts: list[str]) -> list[str]:
-    """A note that every contrast makes loses the contrast's name, and its repeats."""
-
-    def plain(note: str) -> str:
-        named = (name for name in contrasts if note.startswith(f"{name}: "))
-        text = note.removeprefix(f"{max(named, key=len, default='')}: ")
-        shared = all(f"{name}: {text}" in notes for name in contrasts)
-        return text[0].upper() + text[1:] if shared else note
-
-    return list(dict.fromkeys(map(plain, notes)))
-
-
-def _as_prose(notes: list[str], run: Run) -> Iterator[str]:
-    """The notes that a paper's reader needs, as sentences: "Dropped 3" as "We dropped 3"."""
-    named = tuple(f"{name}: " for name in [*run.contrasts, "Sorted cells"])
-    for note in notes:
-        if note.startswith(named):
-            yield note
-        elif not _CLERICAL_NOTE.match(note) and not note.startswith(tuple(URGENT_NOTES)):
-            text = note.replace(", as the config says", "")
-            yield f"We {text[0].lower()}{text[1:]}" if _BARE_VERB.match(text) else text
-
-
-def _without_folders(note: str, run: Run) -> str:
-    for file in run.sources.files:
-        note = note.replace(str(file.path), file.path.name)
-    return note
+    across = ", and over the contrasts by Bonferroni's" if len(run.contrasts) > 1 else ""
+    apart = ", for the tissue and for the cell types apart" * (relabelled["family"].nunique() > 1)
+    yield (
+        "Each list's p-value was the share of relabellings with as high a sum of squared "
+        f"statistics. It was adjusted over the lists by Westfall and Young's method{apart}{across}."
+    )

@@ -1,54 +1,49 @@
-"""Fill a template, with its figures inside it, and write it as one file."""
+"""Fill a template, with its pictures inside it, and write it as one file."""
 
 import base64
-from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-from PIL import Image
+from jinja2 import BaseLoader, ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
+from cssam.core.catalogue import FDR_LEVELS, TESTS
+from cssam.core.simulated import SIMULATED
 from cssam.io.atomic import atomic_path
-from cssam.report.terms import count_of, in_words, probability, terms_of
+from cssam.report.terms import capital, count_of, in_words, place_name, probability
 
-MOST_PICTURE_BYTES = 3_000_000
 PIXELS_PER_INCH = 133
 """On screen. A figure as wide as a journal's page then fills the report's column."""
 
 
-@dataclass(frozen=True)
-class Picture:
-    file: str
-    source: str
-    """A data address, or "" where the page has no room left."""
+class Picture(NamedTuple):
+    """A figure that was saved as PNG and PDF, with each as a data address."""
+
+    name: str
+    png: str
+    pdf: str
     width: int
     height: int
 
 
-class Pictures:
-    """Embeds a folder's PNG files, until they have used up their share of the page."""
+def embed_picture(stem: Path) -> Picture:
+    from PIL import Image
 
-    def __init__(self, folder: Path, most_bytes: int = MOST_PICTURE_BYTES) -> None:
-        self._folder, self._room = folder, most_bytes
-
-    def embed(self, file: str) -> Picture:
-        path = self._folder / file
-        with Image.open(path) as image:
-            scale = PIXELS_PER_INCH / image.info["dpi"][0]
-            width, height = (round(side * scale) for side in image.size)
-        source = data_address(path.read_bytes(), "image/png")
-        self._room -= len(source)
-        return Picture(file, source if self._room >= 0 else "", width, height)
+    with Image.open(stem.with_suffix(".png")) as image:
+        scale = PIXELS_PER_INCH / image.info["dpi"][0]
+        width, height = (round(side * scale) for side in image.size)
+    png, pdf = (
+        f"data:{kind};base64,{base64.b64encode(stem.with_suffix(suffix).read_bytes()).decode()}"
+        for suffix, kind in ((".png", "image/png"), (".pdf", "application/pdf"))
+    )
+    return Picture(stem.name, png, pdf, width, height)
 
 
-def data_address(content: bytes, media_type: str) -> str:
-    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
-
-
-def write_page(path: Path, template: str, **values: Any) -> None:
+def render(
+    template: str, *own_templates: BaseLoader, simulated: bool = False, **values: Any
+) -> str:
     environment = Environment(
-        loader=PackageLoader("cssam.report"),
+        loader=ChoiceLoader([*own_templates, PackageLoader("cssam.report")]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -57,12 +52,22 @@ def write_page(path: Path, template: str, **values: Any) -> None:
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     environment.filters.update(
         whole="{:,.0f}".format,
-        percent="{:.1%}".format,
+        capital=capital,
         probability=probability,
         count_of=count_of,
         in_words=in_words,
-        terms=terms_of,
     )
-    page = environment.get_template(template).render(version=version("cssam"), **values)
+    environment.globals.update(
+        version=version("cssam"),
+        levels=FDR_LEVELS,
+        tests=TESTS,
+        place_name=place_name,
+        # Scripts go in as they are, where `include` would read their braces as its own.
+        source=lambda name: environment.loader.get_source(environment, name)[0],  # type: ignore[union-attr]
+    )
+    return environment.get_template(template).render(values, mark=SIMULATED if simulated else "")
+
+
+def write_text(path: Path, text: str) -> None:
     with atomic_path(path) as scratch:
-        scratch.write_text(page, encoding="utf-8")
+        scratch.write_text(text, encoding="utf-8")

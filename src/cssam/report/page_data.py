@@ -1,97 +1,133 @@
-"""The genes, samples and expression values that the page's scripts read.
+"""The genes, pathways and samples that the page's script reads."""
 
-The budgets here and that of the figures keep a page under 10 MB, whatever the size of the study.
-"""
-
-import base64
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cssam.report.figures.style import PALETTE
-from cssam.report.run import Run
-from cssam.report.terms import terms_of
-from cssam.report.top_genes import LIST_KEYS, best_fdr
+from cssam.core.catalogue import FDR_LEVELS, TESTS, WHOLE_SAMPLE
+from cssam.report.answers import leading_test
+from cssam.report.charts.gene import gene_chart
+from cssam.report.contrasts import Contrast
+from cssam.report.evidence import Finding
+from cssam.report.gene_lists import Key
+from cssam.report.packing import pack_json, pack_numbers, pack_rows, pack_words
+from cssam.report.run import Run, own_levels
+from cssam.report.terms import capital, place_name
 
-MOST_TABLE_BYTES = 4_200_000
-MOST_ROWS = 75_000
-MOST_PLOTTED_VALUES = 250_000
+MOST_ROWS = 2_000_000
+"""Of the gene table. They take about 12 MB."""
+MOST_VALUES = 14_000_000
+"""Of single samples. They take about 16 MB."""
+
+# What the page can show of the gene table, with a heading and an explanation.
+COLUMNS = {
+    "effect": ("Change", "The size of the change"),
+    "fold_change": ("Fold change", "Case over reference"),
+    "fdr": ("FDR", "The least false discovery rate of a list that holds this row"),
+    "probability": ("Probability", "That the change is in this cell type"),
+    "cell_type": ("Likeliest cell type", "The cell type that most probably carries the change"),
+    "rivals": ("Could also be", "Cell types that the data cannot tell from this one"),
+    "statistic": ("Statistic", "Farther from 0 is stronger evidence"),
+    "p_sidak": ("Šidák p", "The p-value, corrected for the number of genes and contrasts"),
+    "gross_errors": ("Gross errors", "Samples whose value is far from their replicates'"),
+}
 
 
-def gene_data(genes: pd.DataFrame, top: pd.DataFrame, expression: pd.DataFrame) -> dict[str, Any]:
-    """`top` is `top_rows(genes)`. The page takes as many of them as its budget allows."""
-    values = list(genes.columns.drop([*LIST_KEYS, "feature", "symbol", "proportions"]))
-    filled = top[values].notna().groupby(top["list"]).any()
-    shown = top[_row_bytes(top, filled).cumsum() <= MOST_TABLE_BYTES]
-    # Features are numbered by priority, so those that get a plot are simply the first.
-    numbers, features = pd.factorize(shown["feature"])
-    plotted = expression.loc[features[: max(MOST_PLOTTED_VALUES // expression.shape[1], 1)]]
-    left_out = np.delete(best_fdr(genes), genes.index.get_indexer(shown.index))
+def gene_data(run: Run) -> dict[str, Any]:
+    """Features are numbered by priority, so that a page short of room holds simply the first."""
+    lists, symbols = run.lists, run.dataset.symbols
+    tested = lists.priority
+    order = np.concatenate([tested, np.setdiff1d(np.arange(len(symbols)), tested)])
+    held = tested[: MOST_ROWS // (len(lists.rows) + len(lists.pooled))]
+    plotted = order[: MOST_VALUES // len(run.samples)]
+    names = pd.concat([symbols.iloc[order], run.dataset.dropped])
+    markers = run.proportions.features_used if run.proportions else ()
     return {
-        "features": list(features),
-        "symbols": list(shown.drop_duplicates("feature")["symbol"].fillna("")),
-        "expression": _packed(plotted.to_numpy()),
-        "lists": [
-            _list_data(rows, [column for column in values if filled.at[number, column]])
-            for number, rows in shown.assign(feature=numbers).groupby("list")
-        ],
-        "rows": len(shown),
-        "rowsLeftOut": len(left_out),
-        "bestLeftOut": float(np.fmin.reduce(left_out, initial=1)),
+        "name": run.name,
+        "measure": run.measure._asdict(),
+        "levels": FDR_LEVELS,
+        "counts": {"held": len(held), "tested": len(tested), "kept": len(symbols)},
+        "features": pack_json({"ids": names.index.tolist(), "symbols": names.tolist()}),
+        "markers": np.flatnonzero(names.index.isin(markers)).tolist(),
+        "samples": list(run.samples),
+        "values": pack_rows(run.values(plotted).to_numpy(np.float32)),
+        "columns": list(COLUMNS.items()),
+        "lists": list(_lists(run, held)),
+        "sets": pack_json(_sets(run)),
+        "contrasts": pack_json([_contrast(run, contrast) for contrast in run.contrasts.values()]),
     }
 
 
-def sample_data(run: Run) -> dict[str, Any]:
-    """Each cell type's proportions, and which samples each contrast compares."""
-    samples = run.dataset.expression.columns
-    shares = run.proportions.fractions.reindex(samples) if run.proportions else pd.DataFrame()
+def _contrast(run: Run, contrast: Contrast) -> dict[str, Any]:
+    members = contrast.samples.loc[own_levels(contrast).index]
+    return {
+        "name": contrast.name,
+        "unit": contrast.unit(run.measure),
+        "directions": {side: capital(contrast.change(side)) for side in ("up", "down")},
+        "samples": run.samples.get_indexer(members.index),
+        "levels": members["level"].tolist(),
+        # It has the samples' numbers for values, which the script replaces by a gene's.
+        "chart": gene_chart(run, contrast, "", np.arange(len(run.samples))).record(),
+    }
 
-    def side(contrast: str, group: str) -> dict[str, Any]:
-        return {
-            "label": run.side_labels[contrast, group],
-            "colour": PALETTE[group == "case"],
-            "samples": samples.get_indexer(pd.Index(run.sides[contrast, group]["sample"])).tolist(),
+
+def _lists(run: Run, held: np.ndarray) -> Iterator[dict[str, Any]]:
+    lists, findings = run.lists, Finding.all_in(run.tables.summary)
+    columns = _packed_columns(run, held)
+    for key in dict.fromkeys(finding.key for finding in findings if finding.key in columns):
+        own = [finding for finding in findings if finding.key == key]
+        family = own[0].family
+        rivals = [
+            f.key.test for f in findings if (f.key.contrast, f.family) == (key.contrast, family)
+        ]
+        yield {
+            **key._asdict(),
+            "title": TESTS[key.test].title,
+            "place": place_name(family, key.cell_type),
+            "leads": key.test == leading_test(rivals),
+            "pooled": key in lists.pooled,
+            "called": {finding.direction: finding.genes for finding in own},
+            "columns": columns[key],
         }
 
-    return {
-        "samples": list(samples),
-        "proportions": [[name, _packed(column.to_numpy())] for name, column in shares.items()],
-        "contrasts": [
-            [contrast, [side(contrast, "reference"), side(contrast, "case")]]
-            for contrast in run.contrasts
-        ],
-    }
+
+def _packed_columns(run: Run, held: np.ndarray) -> dict[Key, dict[str, Any]]:
+    """Each list's columns, with a cell for every held feature."""
+    lists = run.lists
+    packed: dict[Key, dict[str, Any]] = {}
+    rows_of = {}
+    for key, rows in (lists.rows | lists.pooled).items():
+        by_feature = np.full(len(run.dataset.symbols), -1, np.int32)
+        by_feature[lists.features[rows]] = rows
+        rows_of[key], packed[key] = by_feature[held], {}
+    for name in lists.columns.intersection([*COLUMNS, "fdr_up", "fdr_down", "fdr_any"]):
+        column = lists.column(name)
+        for key, rows in rows_of.items():
+            if not (shown_as := _shown_as(name, key in lists.pooled)):
+                continue
+            cells = pd.Series(column.array.take(rows, allow_fill=True))
+            if cells.dtype.kind == "f" and cells.notna().any():
+                packed[key][shown_as] = pack_numbers(cells.to_numpy(float), name.startswith("fdr"))
+            elif cells.notna().any():
+                words = cells.astype("str").replace(WHOLE_SAMPLE, "every cell type")
+                packed[key][shown_as] = pack_words(words)
+    return packed
 
 
-def _row_bytes(top: pd.DataFrame, filled: pd.DataFrame) -> pd.Series:
-    """What each row adds to the page: its packed cells, and any text that it is first to use."""
-    size = top["list"].map(filled.sum(axis=1) + 1) * 16 / 3
-    for name in top.select_dtypes("str").columns.difference([*LIST_KEYS, "proportions"]):
-        scope = ["list", name] if name in filled else ["feature"]
-        size += (top[name].str.len().fillna(0) + 3) * ~top.duplicated(scope)
-    return size
+def _shown_as(column: str, pooled: bool) -> str | None:
+    """A list of any cell type has its own FDR and no direction, and names the likeliest type."""
+    if pooled:
+        return {"fdr_any": "fdr", "fdr": None, "fdr_up": None, "fdr_down": None}.get(column, column)
+    return None if column in ("fdr_any", "cell_type") else column
 
 
-def _list_data(rows: pd.DataFrame, columns: list[str]) -> dict[str, Any]:
-    contrast, test, cell_type = rows[LIST_KEYS].iloc[0]
-    return {
-        "contrast": contrast,
-        "test": test,
-        "title": terms_of(test).title,
-        "cellType": cell_type,
-        "columns": [_column_data(rows[column]) for column in ["feature", *columns]],
-    }
-
-
-def _column_data(column: pd.Series) -> dict[str, Any]:
-    """Text travels as its distinct values, and each row's place among them."""
-    if column.dtype.kind in "fiu":
-        return {"name": column.name, "values": _packed(column.to_numpy(float))}
-    places, levels = pd.factorize(column)
-    return {"name": column.name, "values": _packed(places), "levels": levels.astype(str).tolist()}
-
-
-def _packed(values: np.ndarray) -> str:
-    """Smaller than JSON's digits, many times quicker to write, and NaN survives."""
-    return base64.b64encode(values.astype("<f4").tobytes()).decode()
+def _sets(run: Run) -> list[dict[str, Any]]:
+    if run.tables.sets.empty:
+        return []
+    return [
+        dict(zip(Key._fields, key, strict=True))
+        | {name: rows[name].to_numpy() for name in rows.columns.drop(list(Key._fields))}
+        for key, rows in run.tables.sets.groupby(list(Key._fields), sort=False)
+    ]

@@ -1,91 +1,130 @@
-"""Everything that a dataset's run has left in its results folder."""
+"""All that a report speaks of: held in memory, or read from a results folder as it is needed."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
+import numpy as np
 import pandas as pd
+from pyarrow.parquet import ParquetFile
 
-from cssam.core.config.consistency import is_compared
 from cssam.core.dataset import Dataset, Proportions
+from cssam.core.notes import Note
 from cssam.core.result import Result
-from cssam.inference.fdr.cautions import ENUMERATED
+from cssam.core.settings import Study
 from cssam.io.results.folder import read_dataset, read_proportions, read_result
 from cssam.io.sources import Sources, read_sources
-from cssam.report.sample_quality import Quality, assess_quality
+from cssam.report.contrasts import Contrast, Slope, contrasts_in
+from cssam.report.gene_lists import GeneLists
+from cssam.report.sample_quality import Quality, assess_quality, features_to_check
+from cssam.report.terms import EXPRESSION, LINEAR_EXPRESSION, METHYLATION, Measure
+
+MOST_LEVELS = 12
+"""More than this cannot be told apart by colour and shape."""
+MOST_VALUES_READ_AT_ONCE = 5_000_000
 
 
 @dataclass(frozen=True)
 class Run:
     name: str
-    settings: Mapping[str, Any]
-    sources: Sources
+    study: Study
     dataset: Dataset
     proportions: Proportions | None
     result: Result | None
+    sources: Sources | None = None
+
+    def values(self, features: np.ndarray) -> pd.DataFrame:
+        """Those rows of the expression, by their places in `dataset.symbols`."""
+        return self.dataset.expression.iloc[features]
+
+    def gene_column(self, name: str) -> pd.Series:
+        return self.tables.genes[name]
 
     @property
-    def simulated(self) -> bool:
-        return bool(self.settings.get("simulated"))
+    def tables(self) -> Result:
+        assert self.result is not None, "nothing was compared"
+        return self.result
+
+    @property
+    def samples(self) -> pd.Index:
+        return self.dataset.expression.columns
+
+    @property
+    def measure(self) -> Measure:
+        if self.study.values == "beta":
+            return METHYLATION
+        return LINEAR_EXPRESSION if self.study.scale == "linear" else EXPRESSION
+
+    @property
+    def stages(self) -> dict[str, tuple[Note, ...]]:
+        stages = {"Values": self.dataset, "Proportions": self.proportions, "Analysis": self.result}
+        return {name: outcome.notes for name, outcome in stages.items() if outcome}
+
+    @property
+    def notes(self) -> list[Note]:
+        return [note for notes in self.stages.values() for note in notes]
+
+    @cached_property
+    def contrasts(self) -> dict[str, Contrast]:
+        return contrasts_in(self.result.groups) if self.result else {}
+
+    @cached_property
+    def lists(self) -> GeneLists:
+        return GeneLists(self.gene_column, self.tables, self.dataset.symbols)
 
     @cached_property
     def quality(self) -> Quality:
-        return assess_quality(self.dataset.expression)
+        return assess_quality(self.values(features_to_check(len(self.dataset.symbols))))
 
     @cached_property
     def sample_groups(self) -> pd.Series:
-        """Each sample's group, in the order to draw them: the first reference comes first."""
-        samples = self.dataset.expression.columns
-        if self.result is None:
-            return pd.Series("All samples", samples)
-        groups = self.result.groups
-        # Where one contrast pools what another tells apart, the smaller group says more.
-        sizes = groups.groupby(["contrast", "label"])["sample"].transform("size")
-        labels = groups.loc[sizes.groupby(groups["sample"]).idxmin()].set_index("sample")["label"]
-        order = groups.sort_values("group", ascending=False, kind="stable")["label"].unique()
-        places = {label: place for place, label in enumerate(order)}
-        labels = labels.reindex(samples)
-        ordered = labels.sort_values(key=lambda each: each.map(places), kind="stable")
-        return ordered.fillna("Not compared")
-
-    @cached_property
-    def sides(self) -> dict[tuple[str, str], pd.DataFrame]:
-        """The rows of the groups table for each (contrast, "case" or "reference")."""
-        if self.result is None:
-            return {}
-        return dict(iter(self.result.groups.groupby(["contrast", "group"], sort=False)))  # type: ignore[arg-type]
-
-    @property
-    def contrasts(self) -> list[str]:
-        return list(dict.fromkeys(contrast for contrast, _ in self.sides))
-
-    @property
-    def enumerated(self) -> bool:
-        """Whether every contrast saw all its relabellings, so that no seed matters."""
-        notes = self.result.notes if self.result else ()
-        return sum(note.endswith(ENUMERATED) for note in notes) == len(self.contrasts)
-
-    @cached_property
-    def side_labels(self) -> dict[tuple[str, str], str]:
-        return {key: _pooled(list(rows["label"].unique())) for key, rows in self.sides.items()}
+        """Each sample's own level, in the order to draw them: references come first."""
+        if not self.contrasts:
+            return pd.Series("All samples", self.samples)
+        labels = pd.concat(map(own_levels, self.contrasts.values()))
+        labels = labels[~labels.index.duplicated()]
+        labels = labels.iloc[np.argsort(pd.factorize(labels)[0], kind="stable")]
+        return pd.concat([labels, pd.Series("Not compared", self.samples.drop(labels.index))])
 
 
-def _pooled(labels: list[str]) -> str:
-    """A factorial side, "obese, AA" with "obese, AB", goes by the levels that they share."""
-    first, *others = (label.split(", ") for label in labels)
-    shared = [level for level in first if all(level in other for other in others)]
-    return ", ".join(shared) or " + ".join(labels)
+def own_levels(contrast: Contrast) -> pd.Series:
+    """Each sample's level or, where those are numbers or very many, its side. References first."""
+    samples = contrast.samples.sort_values("group", ascending=False, kind="stable")
+    if isinstance(contrast, Slope) or samples["level"].nunique() > MOST_LEVELS:
+        return samples["group"].map(contrast.side)
+    return samples["level"]
 
 
-def read_run(folder: Path, name: str, settings: Mapping[str, Any]) -> Run:
+@dataclass(frozen=True)
+class StoredRun(Run):
+    """It never holds the whole expression or the whole gene table, which can be gigabytes."""
+
+    folder: Path = field(kw_only=True)
+
+    def values(self, features: np.ndarray) -> pd.DataFrame:
+        file = ParquetFile(self.folder / "expression.parquet")
+        step = max(MOST_VALUES_READ_AT_ONCE // len(self.dataset.symbols), 1)
+        values = np.empty((len(self.samples), len(features)), np.float32)
+        for first in range(0, len(self.samples), step):
+            columns = file.read(list(self.samples[first : first + step])).take(features)
+            values[first : first + step] = [column.to_numpy() for column in columns.columns]
+        return pd.DataFrame(
+            values.T, self.dataset.symbols.index[features], self.samples, copy=False
+        )
+
+    def gene_column(self, name: str) -> pd.Series:
+        file = ParquetFile(self.folder / "genes.parquet", read_dictionary=[name])
+        return file.read([name]).to_pandas()[name]
+
+
+def read_run(folder: Path, name: str, study: Study) -> Run:
     """The settings say which files count, since an earlier config may have left others."""
-    return Run(
-        name=name,
-        settings=settings,
-        sources=read_sources(folder / "steps/sources.json"),
-        dataset=read_dataset(folder),
-        proportions=read_proportions(folder) if settings.get("proportions") else None,
-        result=read_result(folder) if is_compared(settings) else None,
+    return StoredRun(
+        name,
+        study,
+        read_dataset(folder, values=False),
+        read_proportions(folder) if study.proportions else None,
+        read_result(folder, genes=False) if study.is_compared else None,
+        read_sources(folder / "steps/sources.json"),
+        folder=folder,
     )

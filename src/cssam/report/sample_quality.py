@@ -18,7 +18,7 @@ OUTLIER_RATIO = 1.5
 @dataclass(frozen=True)
 class Quality:
     distribution: pd.DataFrame
-    """Samples x QUANTILES of log2 expression."""
+    """Samples x QUANTILES of the values."""
     relative: pd.DataFrame
     """Samples x QUANTILES of relative log expression: each value less its feature's median."""
     components: pd.DataFrame
@@ -41,10 +41,13 @@ class Quality:
         return list(self.distance.index[self.distance > self.limit])
 
 
+def features_to_check(features: int) -> np.ndarray:
+    return np.linspace(0, features - 1, min(features, MOST_FEATURES)).astype(int)
+
+
 def assess_quality(expression: pd.DataFrame) -> Quality:
     """`expression` is features x samples, with NaN where a value is missing."""
-    chosen = np.linspace(0, len(expression) - 1, min(len(expression), MOST_FEATURES)).astype(int)
-    values = expression.iloc[chosen].to_numpy(np.float32)
+    values = expression.to_numpy(np.float32)
     values = values[~np.isnan(values).all(axis=1)]
     relative = values - _quantiles(values, (0.5,))
     distance = pd.DataFrame(np.abs(relative), columns=expression.columns).mean()

@@ -1,48 +1,61 @@
-"""The top genes as an Excel workbook, in which no text becomes a date, a link or a formula."""
+"""The called genes as an Excel workbook, in which no text becomes a date, a link or a formula."""
 
 import math
 from datetime import datetime
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from xlsxwriter import Workbook
 
+from cssam.core.catalogue import FDR_LEVELS
 from cssam.core.simulated import SIMULATED
 from cssam.io.atomic import atomic_path
-from cssam.report.terms import FDR_LEVELS
-from cssam.report.top_genes import ALWAYS_SHOWN, best_fdr
+from cssam.report.run import Run
 
-MOST_ROWS = 5_000
+LEADERS = 50
+"""This many of each list's highest, and of its lowest, are there whatever their FDR."""
+ROOM = 15_000
+"""A looser FDR is included only if its rows fit in this many, since each takes time to write."""
+MOST_ROWS = 250_000
 
 
-def write_spreadsheet(
-    path: Path,
-    top: pd.DataFrame,
-    called: int,
-    summary: pd.DataFrame,
-    about: list[str],
-    simulated: bool,
-) -> None:
-    """`top` is from `top_rows`, and `called` counts the whole table's rows at the loosest FDR."""
-    level = FDR_LEVELS[-1]
-    rows = top[top["leader"] | (best_fdr(top) <= level)].head(MOST_ROWS)
-    rows = rows.assign(weakness=-rows["statistic"].abs()).sort_values(["list", "weakness"])
-    held = int((best_fdr(rows) <= level).sum())
-    scope = (
-        f"'Top genes' holds each list's {ALWAYS_SHOWN} highest and lowest statistics, whether "
-        f"called or not, and {held:,} of the {called:,} rows that are called at FDR {level}. "
-        "genes.parquet holds every row."
-    )
+def write_spreadsheet(path: Path, run: Run, about: list[str]) -> None:
+    rows, scope = _chosen_rows(run)
+    genes = pd.DataFrame({name: run.gene_column(name).array[rows] for name in run.lists.columns})
+    sets = run.tables.sets
     sheets = {
-        "Top genes": rows.drop(columns=["list", "leader", "weakness"]),
-        "Summary": summary,
+        "Top genes": genes,
+        **({} if sets.empty else {"Pathways": sets[sets["fdr"] <= FDR_LEVELS[-1]]}),
+        "Summary": run.tables.summary,
         "About": pd.DataFrame({"about": [scope, *about]}),
     }
     with atomic_path(path) as scratch, Workbook(scratch, {"in_memory": True}) as book:
         # A fixed date lets the same results give the same bytes.
         book.set_properties({"created": datetime(2000, 1, 1)})
         for name, table in sheets.items():
-            _write_sheet(book, name, table.assign(data=SIMULATED) if simulated else table)
+            _write_sheet(book, name, table.assign(data=SIMULATED) if run.study.simulated else table)
+
+
+def _chosen_rows(run: Run) -> tuple[np.ndarray, str]:
+    """Every list whole down to one FDR, so that none looks complete without being so."""
+    lists = run.lists
+    fitting = [level for level in FDR_LEVELS if (lists.best_fdr <= level).sum() <= ROOM]
+    level = max(fitting, default=FDR_LEVELS[0])
+    if (lists.best_fdr <= level).sum() > MOST_ROWS:
+        level = np.nextafter(np.partition(lists.best_fdr, MOST_ROWS)[MOST_ROWS], 0)
+    chosen = []
+    for rows in lists.rows.values():
+        rows = rows[np.argsort(-abs(lists.statistic[rows]), kind="stable")]
+        rises = lists.statistic[rows] > 0
+        leads = np.where(rises, rises.cumsum(), (~rises).cumsum()) <= LEADERS
+        chosen.append(rows[leads | (lists.best_fdr[rows] <= level)])
+    bound = f"of at most {level}" if level in FDR_LEVELS else f"under {level:.3g}"
+    return np.concatenate(chosen), (
+        f"'Top genes' holds every row with an FDR {bound}, and each list's {LEADERS} highest and "
+        "lowest statistics, whether called or not. The report saves any one list whole, at any "
+        "FDR, and genes.parquet holds every row."
+    )
 
 
 def _write_sheet(book: Workbook, name: str, table: pd.DataFrame) -> None:

@@ -4,55 +4,32 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-FDR_LEVELS = (0.05, 0.15, 0.3)
+from cssam.core.catalogue import FDR_LEVELS, WHOLE_SAMPLE, Family
+
+STRONG_P, MODERATE_P, WEAK_P = 0.01, 0.05, 0.2
 
 
-class TestTerms(NamedTuple):
-    title: str
-    question: str
-    method: str
-    """How a methods section describes the test."""
+class Measure(NamedTuple):
+    """What was measured, in the words of its field."""
+
+    feature: str
+    data: str
+    value: str
+    effect: str
+    folds: bool
+    """Whether an effect is the log2 of a fold change."""
 
 
-_TESTS = {
-    "whole_tissue": TestTerms(
-        "Whole tissue",
-        "Does the gene differ in the sample as a whole? A shift in cell proportions counts too.",
-        "SAM on the whole samples",
-    ),
-    "cell_type": TestTerms(
-        "Cell type (csSAM)",
-        "Does the gene differ inside this cell type? Every cell type may change at once, so it "
-        "needs many samples.",
-        "csSAM's test of each cell type's deconvolved expression (Shen-Orr et al. 2010)",
-    ),
-    "adjusted": TestTerms(
-        "Adjusted",
-        "Would the gene differ if all samples had the same cell proportions?",
-        "SAM on expression adjusted to the mean cell composition",
-    ),
-    "omnibus": TestTerms(
-        "Omnibus",
-        "Does the gene differ inside any cell type, whichever it is?",
-        "an omnibus test over cell types",
-    ),
-    "joint": TestTerms(
-        "Joint",
-        "Did the gene change, and which cell type most probably carries the change? It expects "
-        "most genes to change in few cell types, and so finds more.",
-        "a joint empirical Bayes test of which cell types carry each change",
-    ),
-    "normal_scores": TestTerms(
-        "Normal scores",
-        "Does the gene differ by more than others of its intensity do? Weak genes stay in.",
-        "normal scores standardised by intensity (Lin, Nadler, Attie and Yandell)",
-    ),
-}
+EXPRESSION = Measure("gene", "expression", "Expression (log2)", "log2 fold change", True)
+LINEAR_EXPRESSION = EXPRESSION._replace(effect="difference on the linear scale", folds=False)
+METHYLATION = Measure("CpG", "methylation", "Methylation (beta)", "difference in beta", False)
 
 
-def terms_of(test: str) -> TestTerms:
-    """A test that has no entry here goes by its name in the config."""
-    return _TESTS.get(test, TestTerms(test, "", f"the test {test}"))
+def place_name(family: str, cell_type: str) -> str:
+    """Where the genes of a list change."""
+    if cell_type != WHOLE_SAMPLE:
+        return cell_type
+    return "Whole tissue" if family == Family.TISSUE else "Any cell type"
 
 
 def count_of(number: int, noun: str) -> str:
@@ -65,9 +42,22 @@ def in_words(items: Iterable[object]) -> str:
     return f"{', '.join(most)} and {last}" if most else last
 
 
+def capital(text: str) -> str:
+    """Unlike `str.capitalize`, this leaves "CpG" as it is."""
+    return text[:1].upper() + text[1:]
+
+
+def short(name: str, width: int = 28) -> str:
+    """A name on one line, cut in the middle, since names often differ only at their ends."""
+    name = " ".join(name.split())
+    half = width // 2
+    return name if len(name) <= width else f"{name[:half]}…{name[1 - half :]}"
+
+
 def probability(value: float) -> str:
     """A p-value or an FDR to two figures, or to as many as keep it on its side of a threshold."""
     if math.isnan(value):
         return "n/a"
+    thresholds = (STRONG_P, MODERATE_P, WEAK_P, *FDR_LEVELS)
     texts = [f"{value:.{figures}g}" for figures in (2, 3, 4)]
-    return next((text for text in texts if float(text) not in (0.01, 0.2, *FDR_LEVELS)), texts[-1])
+    return next((text for text in texts if float(text) not in thresholds), texts[-1])

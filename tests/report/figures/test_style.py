@@ -1,15 +1,22 @@
 import pytest
+from matplotlib.font_manager import findfont, get_font
 
 from cssam.core.simulated import SIMULATED
-from cssam.report.figures.fdr import set_fdr_axes
-from cssam.report.figures.style import figure_style, fixed_grid, panel_grid, save_figure
+from cssam.report.figures.style import (
+    figure_style,
+    fixed_grid,
+    panel_grid,
+    plain_log_ticks,
+    save_figure,
+)
 
 
 @figure_style()
 def titled(title):
     figure, (axes,) = panel_grid(1, width=2)
     axes.set_title(title)
-    set_fdr_axes(axes, 5000)
+    axes.set(xscale="log", xlim=(1, 5000))
+    plain_log_ticks(axes.xaxis)
     return figure
 
 
@@ -18,6 +25,17 @@ def test_dollar_signs_are_text_and_log_ticks_are_plain(tmp_path):
     save_figure(figure, tmp_path / "dose.0.5", simulated=False)
     assert {path.name for path in tmp_path.iterdir()} == {"dose.0.5.png", "dose.0.5.pdf"}
     assert {"1", "1,000"} <= {tick.get_text() for tick in figure.axes[0].get_xticklabels()}
+
+
+@pytest.mark.filterwarnings("error")
+def test_chinese_gets_a_font_that_has_it_and_no_warning(tmp_path, caplog):
+    figure = titled("病人 β")
+    save_figure(figure, tmp_path / "a", simulated=False)
+    assert caplog.records == []
+    [title] = figure.findobj(lambda each: getattr(each, "get_text", str)() == "病人 β")
+    if len(families := set(title.get_fontfamily())) == 1:
+        pytest.skip("no installed font has Chinese")
+    assert any(get_font(findfont(family)).get_char_index(ord("病")) for family in families)
 
 
 @pytest.mark.parametrize("simulated", [True, False])

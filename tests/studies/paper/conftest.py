@@ -4,9 +4,7 @@ import pytest
 
 from cssam.core.config.load import load_config
 from cssam.core.shipped import ROOT
-from cssam.inference.design.settings import design_from_settings
-from cssam.inference.fdr.tables import build_result
-from cssam.inference.permute.experiment import Experiment
+from cssam.inference.run import analyze_dataset
 from cssam.io.results.folder import write_dataset, write_proportions, write_result
 from cssam.io.sources import fetch_sources
 from cssam.prepare.load import load_dataset
@@ -21,22 +19,23 @@ from cssam.studies.validate.outputs import write_validation
 def reproduce(config_file, results, permutations, mirror=None):
     """The stages of the workflow, in one process."""
     config = load_config([config_file])
-    for name, settings in config["datasets"].items():
-        folder = results / name
-        dataset = load_dataset(settings, fetch_sources(settings, mirror, results / "downloads"))
-        proportions = find_proportions(settings["proportions"], dataset, None)
+    mixtures, groups, paper = (
+        results / name for name in (config.paper.mixtures, config.paper.groups, "paper")
+    )
+    for name, asked in config.datasets.items():
+        folder, study = results / name, asked.model_copy(update={"permutations": permutations})
+        sources = fetch_sources(study, mirror, results / "downloads")
+        dataset = load_dataset(study, sources)
+        proportions = find_proportions(study, dataset, sources)
         write_dataset(folder, dataset)
         write_proportions(folder, proportions)
-        if name == config["paper"]["mixtures"]:
-            write_validation(folder, settings)
-            write_mixture_figures(folder, results / "paper", settings)
-            continue
-        design = design_from_settings(dataset, proportions, settings)
-        run = Experiment(design.comparisons[0], settings["relabel"], permutations, settings["seed"])
-        write_result(folder, build_result(design, [run], [run.tally(0, run.size)]))
-        write_group_figures(folder, results / "paper", settings)
-    mixtures, groups = (results / config["paper"][role] for role in ("mixtures", "groups"))
-    write_claims(mixtures, groups, results / "paper", settings.get("simulated", False))
+        if folder == mixtures:
+            write_validation(folder, study)
+            write_mixture_figures(folder, paper, study)
+        else:
+            write_result(folder, analyze_dataset(dataset, proportions, study))
+            write_group_figures(folder, paper, study)
+    write_claims(mixtures, groups, paper, study.simulated)
     return results
 
 

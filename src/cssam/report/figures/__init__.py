@@ -1,1 +1,1 @@
-"""Plots of a dataset and its results."""
+"""Drawing with matplotlib."""

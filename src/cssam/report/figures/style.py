@@ -1,5 +1,6 @@
 """The look that every figure shares, and the files that it is saved as."""
 
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import cycle
@@ -12,25 +13,24 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager, get_font
 from matplotlib.rcsetup import cycler
+from matplotlib.text import Text
 from matplotlib.ticker import NullLocator
 
 from cssam.core.simulated import SIMULATED
 from cssam.io.atomic import atomic_path
+from cssam.report.charts.chart import PALETTE
 
 PAGE_WIDTH = 7.2
 """Inches across a journal's page. Type sizes suit a figure printed at the size that it is drawn."""
 COLUMN_WIDTH = PAGE_WIDTH / 2
-
-# Okabe and Ito's colours, which readers with colour blindness can tell apart.
-PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-INK = "#222222"
-GREY = "#8A8A8A"
-DIRECTION_COLOURS = {"both": INK, "up": PALETTE[1], "down": PALETTE[0]}
+FONT = "DejaVu Sans"
+"""It ships with matplotlib, so every machine draws the same."""
 
 _SETTINGS: dict[Any, Any] = {
     "text.parse_math": False,  # a user's "$" is a dollar sign
-    "font.family": "DejaVu Sans",  # ships with matplotlib, so every machine draws the same
+    "font.family": FONT,
     "font.size": 7,
     "axes.titlesize": 8,
     "axes.titlelocation": "left",
@@ -56,11 +56,6 @@ def figure_style() -> Iterator[None]:
     """Draw in the house style: `with figure_style():`, or `@figure_style()` on a function."""
     with rc_context(_SETTINGS):
         yield
-
-
-def colours_for(names: Iterable[str]) -> dict[str, str]:
-    """A colour for each name, in order of first appearance."""
-    return dict(zip(dict.fromkeys(names), cycle(PALETTE)))
 
 
 def panel_grid(
@@ -105,6 +100,21 @@ def plain_log_ticks(axis: Axis) -> None:
     axis.set_minor_locator(NullLocator())
 
 
+def find_fonts(figure: Figure) -> None:
+    """Text in a script that FONT lacks, such as Chinese, gets an installed font that has it."""
+    texts = [text for text in figure.findobj(Text) if not text.get_text().isascii()]
+    missing, families = {ord(letter) for text in texts for letter in text.get_text()}, []
+    regular = [font for font in fontManager.ttflist if (font.weight, font.style) == (400, "normal")]
+    for font in sorted(regular, key=lambda each: (each.name != FONT, "Sans" not in each.name)):
+        if not missing or font.name.startswith("Last Resort"):  # it draws any letter as a box
+            continue
+        if found := set(filter(get_font(font.fname).get_char_index, missing)):
+            missing -= found
+            families.append(font.name)
+    for text in texts:
+        text.set_fontfamily([FONT, *families])
+
+
 @figure_style()
 def save_figure(
     figure: Figure, stem: Path, simulated: bool, formats: Iterable[str] = ("png", "pdf")
@@ -112,6 +122,7 @@ def save_figure(
     """Write `stem`.png and `stem`.pdf. Simulated results say so, on the page and in metadata."""
     if simulated:
         _stamp(figure)
+    find_fonts(figure)
     if engine := figure.get_layout_engine():
         # Laid out once here, where each format would do it again.
         engine.execute(figure)
@@ -120,7 +131,12 @@ def save_figure(
     for suffix in formats:
         # Without a date, the same results give the same bytes.
         undated = {"CreationDate": None} if suffix == "pdf" else {}
-        with atomic_path(stem.with_name(f"{stem.name}.{suffix}")) as path:
+        with (
+            atomic_path(stem.with_name(f"{stem.name}.{suffix}")) as path,
+            warnings.catch_warnings(),
+        ):
+            # Where no installed font has a letter, the page's own figures still show it.
+            warnings.filterwarnings("ignore", "Glyph .* missing from")
             figure.savefig(path, metadata={"Title": title, **undated})
 
 

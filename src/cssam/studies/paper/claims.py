@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from cssam.core.lists import WHOLE_SAMPLE
 from cssam.core.names import fold
 from cssam.core.result import Result
 from cssam.core.simulated import SIMULATED
 from cssam.io.results.folder import read_result
 from cssam.io.results.tsv import read_tsv, write_tsv
-from cssam.methods.gene_test import WHOLE_SAMPLE
 from cssam.studies.paper import rules
 from cssam.studies.paper.lists import cell_types_of, rows_of
 from cssam.studies.validate.measures import Measure
@@ -27,6 +27,8 @@ class Claim(NamedTuple):
     measured: float
     """NaN where the dataset cannot give it."""
     interval: str = ""
+    kind: Literal["design", "main", "result"] = "result"
+    """The facts of the design only show that the data are the paper's."""
 
 
 def write_claims(mixtures: Path, groups: Path, paper: Path, simulated: bool) -> None:
@@ -46,8 +48,9 @@ def claim_table(claims: list[Claim], simulated: bool) -> pd.DataFrame:
             "agrees": "yes" if statement.holds(measured) else "no",
             "rule": statement.rule,
             "interval": interval,
+            "kind": kind,
         }
-        for text, statement, measured, interval in claims
+        for text, statement, measured, interval, kind in claims
     )
 
 
@@ -59,11 +62,11 @@ def mixture_claims(measures: pd.DataFrame) -> Iterator[Claim]:
         return values(measure).get("all", np.nan)
 
     pure = values(Measure.PURE_SAMPLES)
-    yield Claim("Design: pure tissues", rules.exactly(3), (pure > 0).sum())
-    yield Claim("Design: mixtures of the tissues", rules.exactly(10), value(Measure.MIXTURES))
+    yield _design("pure tissues", 3, (pure > 0).sum())
+    yield _design("mixtures of the tissues", 10, value(Measure.MIXTURES))
     arrays = pure.sum() + value(Measure.MIXED_SAMPLES)
     replicates = arrays / ((pure > 0).sum() + value(Measure.MIXTURES))
-    yield Claim("Design: arrays per tissue or mixture", rules.exactly(3), replicates)
+    yield _design("arrays per tissue or mixture", 3, replicates)
     ranked = values(Measure.PROFILE_R).sort_values().items()
     for (rank, stated), (tissue, r) in zip(PROFILE_CORRELATIONS.items(), ranked, strict=False):
         text = f"Figure 2: r of deconvolved with pure, {rank} ({tissue})"
@@ -80,16 +83,17 @@ def mixture_claims(measures: pd.DataFrame) -> Iterator[Claim]:
 
 def group_claims(result: Result, fewer_features: pd.DataFrame) -> Iterator[Claim]:
     sides = result.groups["group"]
-    yield Claim("Design: patients", rules.exactly(24), len(sides))
-    yield Claim("Design: patients in acute rejection", rules.exactly(15), (sides == "case").sum())
-    yield Claim("Design: stable patients", rules.exactly(9), (sides == "reference").sum())
-    yield Claim("Design: cell types", rules.exactly(5), len(cell_types_of(result.summary)))
+    yield _design("patients", 24, len(sides))
+    yield _design("patients in acute rejection", 15, (sides == "case").sum())
+    yield _design("stable patients", 9, (sides == "reference").sum())
+    yield _design("cell types", 5, len(cell_types_of(result.summary)))
     least_p = result.composition["p"].min()
     yield Claim("Composition: least P between the groups", rules.at_least(0.24), least_p)
 
     summary, none = result.summary, rules.exactly(0)
     yield _genes_called(summary, "3", "whole blood", "both", 0.3, none)
-    yield _genes_called(summary, "3", "monocytes", "both", 0.15, rules.count_near(318))
+    main = _genes_called(summary, "3", "monocytes", "both", 0.15, rules.count_near(318))
+    yield main._replace(kind="main")
     least_fdr = _summary_row(summary, "monocytes", "both").get("min_fdr", np.nan)
     yield Claim("Figure 3: least FDR in monocytes (implied)", rules.at_most(0.15), least_fdr)
     implied = _genes_called(summary, "3", "monocytes", "both", 0.3, rules.at_least(318))
@@ -105,6 +109,10 @@ def group_claims(result: Result, fewer_features: pd.DataFrame) -> Iterator[Claim
         tails = (_summary_row(summary, cell_type, side) for side in ("up", "down"))
         called = sum(tail.get("genes_at_0.3", np.nan) for tail in tails)
         yield Claim(f"Figure S6: genes in {cell_type} at one-tailed FDR 0.3", rules.SOME, called)
+
+
+def _design(what: str, stated: int, measured: float) -> Claim:
+    return Claim(f"Design: {what}", rules.exactly(stated), measured, kind="design")
 
 
 def _genes_called(

@@ -1,8 +1,6 @@
 """Figure 3 and Supplementary Figures 5 to 8: two groups of whole-blood samples."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,18 +10,19 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
 from cssam.core.errors import InputError
+from cssam.core.lists import WHOLE_SAMPLE
 from cssam.core.result import Result
+from cssam.core.settings import Study
 from cssam.io.results.folder import read_result
 from cssam.io.results.tsv import write_tsv
-from cssam.methods.gene_test import WHOLE_SAMPLE
-from cssam.report.figures.fdr import draw_fdr_curve, set_fdr_axes
+from cssam.report.charts.chart import DIRECTION_COLOURS
 from cssam.report.figures.style import (
-    DIRECTION_COLOURS,
     figure_style,
     fixed_grid,
     save_figure,
     title_panels,
 )
+from cssam.studies.paper.fdr_axes import draw_fdr_curve, set_fdr_axes
 from cssam.studies.paper.fewer_features import analyze_fewer_features
 from cssam.studies.paper.lists import cell_types_of, rows_of
 
@@ -33,7 +32,7 @@ KEY_LINE = 9
 
 
 @figure_style()
-def write_group_figures(groups: Path, paper: Path, settings: Mapping[str, Any]) -> None:
+def write_group_figures(groups: Path, paper: Path, study: Study) -> None:
     """Draw from the results folder of a dataset with two groups. Also writes figureS5.tsv."""
     result = read_result(groups)
     if (contrasts := result.summary["contrast"].nunique()) > 1:
@@ -41,7 +40,7 @@ def write_group_figures(groups: Path, paper: Path, settings: Mapping[str, Any]) 
             f"The paper's figures compare two groups, but {groups.name} has {contrasts} contrasts. "
             "Name one under `contrasts`."
         )
-    fewer = analyze_fewer_features(groups, settings)
+    fewer = analyze_fewer_features(groups, study)
     write_tsv(pd.concat(each.summary for each in fewer), paper / "figureS5.tsv")
     blood = {"Whole blood": ("whole_tissue", WHOLE_SAMPLE)}
     blood |= {name: ("cell_type", name) for name in cell_types_of(result.summary)}
@@ -55,7 +54,7 @@ def write_group_figures(groups: Path, paper: Path, settings: Mapping[str, Any]) 
         "figureS8": _lists_figure(result, omnibus, ["both"]),
     }
     for name, figure in figures.items():
-        save_figure(figure, paper / name, settings.get("simulated", False))
+        save_figure(figure, paper / name, study.simulated)
 
 
 def _lists_figure(

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from cssam.methods.gene_test import WHOLE_SAMPLE
+from cssam.core.lists import WHOLE_SAMPLE
 
 
 def rows_of(

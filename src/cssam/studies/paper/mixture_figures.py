@@ -1,10 +1,8 @@
 """Figure 2 and Supplementary Figures 1 to 4: mixtures of known proportions."""
 
 import shutil
-from collections.abc import Mapping
 from itertools import combinations
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,18 +10,16 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
 from cssam.core.errors import InputError, name_some
+from cssam.core.settings import Study
 from cssam.io.atomic import atomic_path
-from cssam.report.figures.density import add_density_key, draw_density, draw_diagonals
+from cssam.report.charts.chart import DIRECTION_COLOURS, GREY, INK, line_looks
 from cssam.report.figures.style import (
-    DIRECTION_COLOURS,
-    GREY,
-    INK,
-    colours_for,
     figure_style,
     fixed_grid,
     save_figure,
     title_panels,
 )
+from cssam.studies.validate.density import add_density_key, draw_density, draw_diagonals
 from cssam.studies.validate.measures import shares_off_diagonal
 from cssam.studies.validate.outputs import validate_folder
 from cssam.studies.validate.pure_samples import Validation, correlation
@@ -32,9 +28,9 @@ FOLDS = np.linspace(1, 4, 121)
 
 
 @figure_style()
-def write_mixture_figures(mixtures: Path, paper: Path, settings: Mapping[str, Any]) -> None:
+def write_mixture_figures(mixtures: Path, paper: Path, study: Study) -> None:
     """Draw from the results folder of a dataset with `validate: pure_samples`."""
-    validation = validate_folder(mixtures, settings)
+    validation = validate_folder(mixtures, study)
     if validation.reconstituted is None:
         lacking = [name for name in validation.deconvolved if name not in validation.pure]
         raise InputError(
@@ -52,7 +48,7 @@ def write_mixture_figures(mixtures: Path, paper: Path, settings: Mapping[str, An
         "figureS4": _roc_figure(validation),
     }
     for name, figure in figures.items():
-        save_figure(figure, paper / name, settings.get("simulated", False))
+        save_figure(figure, paper / name, study.simulated)
 
 
 def _reconstitution_figure(measured: np.ndarray, reconstituted: np.ndarray) -> Figure:
@@ -114,10 +110,11 @@ def _roc_figure(validation: Validation) -> Figure:
     pairs = list(combinations(validation.pure, 2))
     figure, panels = fixed_grid(len(pairs))
     panel_of = {frozenset(pair): axes for pair, axes in zip(pairs, panels, strict=True)}
-    colours = colours_for(validation.pure)
+    looks = line_looks(validation.pure)
     for higher, lower, roc in validation.roc_curves():
         axes = panel_of[frozenset((higher, lower))]
-        axes.plot(*roc, color=colours[higher], label=f"Higher in {higher} ({roc.area:.3f})")
+        label = f"Higher in {higher} ({roc.area:.3f})"
+        axes.plot(*roc, color=looks[higher].colour, label=label)
         axes.legend(loc="lower right", fontsize=6, handlelength=1, borderaxespad=0.1)
     for axes in panels:
         axes.set(xlim=(-0.01, 1), ylim=(0, 1.01), xlabel="False positive rate")

@@ -3,23 +3,23 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from cssam.io.results.tsv import read_tsv
-from cssam.report.page import Pictures, write_page
-from cssam.studies.paper.captions import CAPTIONS
+from jinja2 import PackageLoader
 
-MOST_PICTURE_BYTES = 9_000_000
+from cssam.io.results.tsv import read_tsv
+from cssam.report.page import embed_picture, render, write_text
+from cssam.studies.paper.captions import CAPTIONS
 
 
 def write_paper_report(folder: Path, simulated: bool, datasets: Sequence[str] = ()) -> None:
     """Write `folder`/report.html. It links to the reports of `datasets`, in folders beside it."""
-    pictures = Pictures(folder, MOST_PICTURE_BYTES)
-    write_page(
-        folder / "report.html",
+    page = render(
         "paper.html",
+        PackageLoader("cssam.studies.paper"),
         title="Reproducing the csSAM paper",
         simulated=simulated,
         cautions=[],
         datasets=datasets,
         claims=read_tsv(folder / "claims.tsv").to_dict("records"),
-        figures=[(stem, pictures.embed(f"{stem}.png"), *words) for stem, words in CAPTIONS.items()],
+        figures=[(embed_picture(folder / stem), *words) for stem, words in CAPTIONS.items()],
     )
+    write_text(folder / "report.html", page)

@@ -18,15 +18,15 @@ def exactly(stated: int) -> Statement:
 
 
 def at_least(bound: float) -> Statement:
-    return Statement(f"at least {bound}", "meets the bound", lambda measured: measured >= bound)
+    return Statement(f"at least {bound}", "inside the bound", lambda measured: measured >= bound)
 
 
 def at_most(bound: float) -> Statement:
-    return Statement(f"at most {bound}", "meets the bound", lambda measured: measured <= bound)
+    return Statement(f"at most {bound}", "inside the bound", lambda measured: measured <= bound)
 
 
 def above(bound: float) -> Statement:
-    return Statement(f"above {bound}", "meets the bound", lambda measured: measured > bound)
+    return Statement(f"above {bound}", "inside the bound", lambda measured: measured > bound)
 
 
 def correlation_near(stated: float) -> Statement:

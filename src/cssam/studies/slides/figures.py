@@ -8,8 +8,10 @@ from matplotlib.figure import Figure
 
 from cssam.io.results.tsv import write_tsv
 from cssam.methods.normal_scores.ranks import normal_scores
-from cssam.report.figures.normal_scores import draw_contrasts, draw_quantiles, draw_spread
-from cssam.report.figures.style import GREY, INK, PALETTE, figure_style, panel_grid, save_figure
+from cssam.report.charts.chart import GREY, INK, PALETTE, Look
+from cssam.report.charts.normal_scores import contrasts_panel, quantiles_panel, spread_panel
+from cssam.report.figures.draw import draw_panel
+from cssam.report.figures.style import figure_style, panel_grid, save_figure
 from cssam.studies.slides.capture import LONGEST_LIST, capture_table
 from cssam.studies.slides.methods import normal_scores_table
 from cssam.studies.slides.simulation import (
@@ -52,11 +54,11 @@ def _recovery_figure(rng: np.random.Generator, runs: int) -> Figure:
     ):
         for _ in range(runs):
             genes = normal_scores_table(simulate_contamination(rng, variance).arrays)
-            draw_spread(spread, genes, color=PALETTE[5])
-        draw_spread(spread, true_spread(rng, variance), color=INK, linestyle="--")
+            draw_panel(spread, spread_panel(genes, Look(PALETTE[5])))
+        draw_panel(spread, spread_panel(true_spread(rng, variance), Look(INK, 1)))
         spread.legend(spread.lines[-2:], [f"Estimates in {runs} runs", "Truth"])
         spread.set(title=f"Spread, {_error_words(variance)}", ylim=(0, 1.5))
-        draw_quantiles(quantiles, genes)
+        draw_panel(quantiles, quantiles_panel(genes))
         quantiles.set_title("Scores of one run, with 5% of genes altered")
     return figure
 
@@ -67,7 +69,7 @@ def _changed_genes_figure(rng: np.random.Generator) -> Figure:
     for variance, axes in zip(PICTURED_VARIANCES, panels, strict=True):
         arrays, changed = simulate_changes(rng, variance)
         genes = normal_scores_table(arrays)
-        draw_contrasts(axes, genes)
+        draw_panel(axes, contrasts_panel(genes))
         axes.plot(
             *genes.loc[changed, ["intensity", "difference"]].to_numpy().T,
             "o",
@@ -76,7 +78,11 @@ def _changed_genes_figure(rng: np.random.Generator) -> Figure:
             mew=0.3,
         )
         axes.set_title(_error_words(variance).capitalize())
-    figure.suptitle("Changed genes are ringed, and called genes coloured", x=0.01, ha="left")
+    figure.suptitle(
+        "Changed genes are ringed, and called genes coloured. Dashes mark a Šidák p of 0.05",
+        x=0.01,
+        ha="left",
+    )
     return figure
 
 

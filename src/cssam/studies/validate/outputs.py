@@ -1,42 +1,38 @@
 """The files that `validate: pure_samples` adds to a dataset's results."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
+from cssam.core.settings import Study
 from cssam.core.simulated import SIMULATED
 from cssam.io.atomic import atomic_path
 from cssam.io.results.folder import read_dataset, read_proportions
 from cssam.io.results.tsv import write_tsv
-from cssam.report.figures.density import add_density_key, draw_density, draw_diagonals
 from cssam.report.figures.style import figure_style, panel_grid, save_figure, title_panels
+from cssam.studies.validate.density import add_density_key, draw_density, draw_diagonals
 from cssam.studies.validate.measures import measure_table
 from cssam.studies.validate.pure_samples import Validation, compare_with_pure_samples
 
 
-def validate_folder(folder: Path, settings: Mapping[str, Any]) -> Validation:
+def validate_folder(folder: Path, study: Study) -> Validation:
     expression = read_dataset(folder).expression
-    return compare_with_pure_samples(
-        expression, read_proportions(folder), settings.get("scale", "log2")
-    )
+    return compare_with_pure_samples(expression, read_proportions(folder), study.scale)
 
 
-def write_validation(folder: Path, settings: Mapping[str, Any]) -> None:
+def write_validation(folder: Path, study: Study) -> None:
     """Write validation.tsv (the measures), .parquet (the profiles), .png and .pdf."""
-    validation = validate_folder(folder, settings)
-    simulated = settings.get("simulated", False)
+    validation = validate_folder(folder, study)
     measures = measure_table(validation)
-    if simulated:
+    if study.simulated:
         measures["data"] = SIMULATED
     write_tsv(measures, folder / "validation.tsv")
     with atomic_path(folder / "validation.parquet") as path:
         _profile_table(validation).to_parquet(path, index=False)
-    save_figure(profile_figure(validation), folder / "validation", simulated)
+    save_figure(profile_figure(validation), folder / "validation", study.simulated)
 
 
 @figure_style()

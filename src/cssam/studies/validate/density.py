@@ -5,7 +5,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.image import AxesImage
 
-from cssam.report.figures.style import GREY, plain_log_ticks
+from cssam.report.charts.chart import GREY
+from cssam.report.figures.style import plain_log_ticks
 
 BINS = 110
 

@@ -3,7 +3,9 @@
 import pandas as pd
 from matplotlib.axes import Axes
 
-from cssam.report.figures.style import INK, plain_log_ticks
+from cssam.core.catalogue import FDR_LEVELS
+from cssam.report.charts.chart import INK
+from cssam.report.figures.style import plain_log_ticks
 
 
 def draw_fdr_curve(
@@ -22,9 +24,7 @@ def draw_fdr_curve(
     )
 
 
-def set_fdr_axes(
-    axes: Axes, most_genes: int, levels: tuple[float, ...] = (0.05, 0.15, 0.3)
-) -> None:
+def set_fdr_axes(axes: Axes, most_genes: int) -> None:
     """A log axis of genes and an FDR axis from 0 to 1, with a faint line at each level."""
     axes.set_xscale("log")
     axes.set_xlim(1, max(most_genes, 10))
@@ -32,5 +32,5 @@ def set_fdr_axes(
     axes.set_ylim(0, 1.03)
     axes.set_xlabel("Number of genes called")
     axes.set_ylabel("False discovery rate")
-    for level in levels:
+    for level in FDR_LEVELS:
         axes.axhline(level, color="#CCCCCC", linewidth=0.5, linestyle=(0, (3, 2)), zorder=0)

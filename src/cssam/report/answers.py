@@ -1,0 +1,241 @@
+"""Three plain answers for each contrast: the tissue, its composition, and its cell types."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from cssam.core.catalogue import FDR_LEVELS, TESTS, WHOLE_SAMPLE, Family
+from cssam.core.notes import Note
+from cssam.core.notes.design import CONFOUNDED, FEW_RELABELLINGS
+from cssam.report.cautions import cautions_of
+from cssam.report.contrasts import Contrast
+from cssam.report.evidence import Evidence, Finding
+from cssam.report.gene_lists import Key
+from cssam.report.run import Run
+from cssam.report.terms import STRONG_P, count_of, in_words, place_name, probability
+
+LEADING_TESTS = ("whole_tissue", "joint", "cell_type")
+"""The first of these that ran for a question answers it. Failing them, any other does."""
+MOST_GENES_NAMED = 8
+MOST_SETS_NAMED = 4
+
+TOO_SMALL = "That does not show that nothing changes: the study may be too small to tell."
+ONLY_LEADS = "Treat these as leads to test in new samples, not as discoveries."
+CAN_LEAK = (
+    "This test can show one cell type's change in others whose proportions move with it. Check "
+    "whether their lists name the same genes."
+)
+
+
+@dataclass(frozen=True)
+class Line:
+    """What changes in one place."""
+
+    place: str
+    evidence: Evidence
+    text: str
+    support: str = ""
+    finding: Finding | None = None
+    genes: dict[str, dict[str, str]] = field(default_factory=dict)
+    """Under what they do, the best genes' names with their ids."""
+    sets: dict[str, list[str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Answer:
+    question: str
+    headline: str
+    evidence: Evidence | None = None
+    """None where it was not tested."""
+    lines: tuple[Line, ...] = ()
+    remarks: tuple[str, ...] = ()
+    cautions: tuple[Note, ...] = ()
+
+
+def answer_all(run: Run) -> dict[str, tuple[Answer, Answer, Answer]]:
+    findings = Finding.all_in(run.result.summary) if run.result else []
+    answers = {}
+    for name, contrast in run.contrasts.items():
+        tissue, cells = (
+            [each for each in findings if (each.key.contrast, each.family) == (name, family)]
+            for family in (Family.TISSUE, Family.CELL_TYPES)
+        )
+        answers[name] = (
+            _cautioned(_tissue(run, contrast, tissue), cautions_of(run, name, Family.TISSUE)),
+            _composition(run, contrast),
+            _cautioned(
+                _cell_types(run, contrast, cells), cautions_of(run, name, Family.CELL_TYPES)
+            ),
+        )
+    return answers
+
+
+def leading_test(tests: list[str]) -> str:
+    return next((test for test in LEADING_TESTS if test in tests), tests[0])
+
+
+def _cautioned(answer: Answer, cautions: list[Note]) -> Answer:
+    blind = CONFOUNDED.among(cautions) or FEW_RELABELLINGS.among(cautions)
+    if blind and answer.evidence == Evidence.NONE:
+        answer = replace(answer, headline="These samples cannot tell.", remarks=())
+    return replace(answer, cautions=tuple(cautions))
+
+
+def _tissue(run: Run, contrast: Contrast, findings: list[Finding]) -> Answer:
+    question = f"Does the tissue {contrast.differs}?"
+    if not findings:
+        return Answer(question, "Not tested.")
+    test = leading_test([each.key.test for each in findings])
+    best = min((each for each in findings if each.key.test == test), key=lambda each: each.rank)
+    line = _line(run, contrast, best)
+    if line.evidence.sure:
+        where = f", in some {run.measure.feature}s" if best.evidence == Evidence.FEW else ""
+        return Answer(
+            question,
+            f"{line.evidence.verdict}{where}.",
+            line.evidence,
+            (line,),
+        )
+    if line.evidence:
+        return Answer(question, "Perhaps.", line.evidence, (line,), (ONLY_LEADS,))
+    return Answer(question, "Not that this study can show.", line.evidence, remarks=(line.support,))
+
+
+def _composition(run: Run, contrast: Contrast) -> Answer:
+    question = "Does its mix of cells differ?"
+    table = run.tables.composition
+    rows = table[table["contrast"] == contrast.name].dropna(subset="p").sort_values("p")
+    if run.proportions is None or rows.empty:
+        return Answer(question, "Not tested." if run.proportions else "No proportions were given.")
+    lines = []
+    for row in rows.to_dict("records"):
+        text = contrast.change("up" if row["statistic"] > 0 else "down")
+        if not run.proportions.relative:
+            text += f" ({contrast.shift(row['reference'], row['case'])})"
+        p = min(row["p"] * len(table), 1)
+        support = f"p {probability(p)}, allowing for {count_of(len(table), 'comparison')}."
+        lines.append(Line(row["cell_type"], Evidence.of(p), f"{text}.", support))
+    if sure := tuple(line for line in lines if line.evidence.sure):
+        remark = "That alone makes the whole tissue differ, with no change inside any cell."
+        headline = f"{sure[0].evidence.verdict}: {in_words(line.place for line in sure)}."
+        return Answer(question, headline, sure[0].evidence, sure, (remark,))
+    if weak := tuple(line for line in lines if line.evidence):
+        return Answer(question, "Perhaps.", Evidence.WEAK, weak)
+    closest = f"The least p of any cell type is {probability(rows['p'].min())}."
+    return Answer(question, "Not that this study can show.", Evidence.NONE, remarks=(closest,))
+
+
+def _cell_types(run: Run, contrast: Contrast, findings: list[Finding]) -> Answer:
+    question = "Which cell types change?"
+    if not findings:
+        return Answer(question, "Not tested." if run.proportions else "That needs proportions.")
+    test = leading_test([each.key.test for each in findings])
+    best: dict[Key, Finding] = {}
+    for finding in sorted(findings, key=lambda each: each.rank):
+        best.setdefault(finding.key, finding)
+    own = [each for key, each in best.items() if key.test == test and key.cell_type != WHOLE_SAMPLE]
+    lines = [line for each in own if (line := _line(run, contrast, each, placing=True)).evidence]
+    lines.sort(key=lambda line: (-line.evidence, -_called(line)))
+    placed = [line for line in lines if line.evidence.sure]
+    unplaced = tuple(_unplaced(run, contrast, list(best.values()), test, bool(placed)))
+    if placed:
+        weighed = Key(contrast.name, test, WHOLE_SAMPLE) in run.lists.pooled
+        remarks = () if weighed or len(placed) == 1 else (CAN_LEAK,)
+        headline = f"{in_words(line.place for line in placed)}."
+        hints = lines[len(placed) :]
+        return Answer(question, headline, placed[0].evidence, (*placed, *unplaced, *hints), remarks)
+    if unplaced:
+        headline = "Something changes beyond the mix of cells, but the data cannot tell where."
+        return Answer(question, headline, unplaced[0].evidence, (*unplaced, *lines))
+    if lines:
+        headline = f"Perhaps {in_words(line.place for line in lines)}."
+        return Answer(question, headline, lines[0].evidence, tuple(lines), (ONLY_LEADS,))
+    return Answer(question, "None that this study can show.", Evidence.NONE, remarks=(TOO_SMALL,))
+
+
+def _unplaced(
+    run: Run, contrast: Contrast, findings: list[Finding], test: str, some_placed: bool
+) -> Iterator[Line]:
+    """The changes that are sure, although no cell type can be named for them."""
+    place = "Cell type not known"
+    # The other tests count only through the study-wide p, which allows for having tried them.
+    sure = [
+        each
+        for each in findings
+        if (each.evidence if each.key.test == test else Evidence.of(each.p_study_wide)).sure
+    ]
+    pooled = next((each for each in sure if each.key in run.lists.pooled and each.level), None)
+    if pooled and pooled.level and pooled.key.test == test:
+        if len(rows := run.lists.unplaced(pooled.key, pooled.level)):
+            changed = count_of(pooled.genes[pooled.level], run.measure.feature)
+            text = f"for {len(rows):,} of the {changed} that change at FDR {pooled.level}."
+            genes = {"The best": _best_names(run, rows)}
+            yield Line(place, pooled.evidence, text, _support(pooled), pooled, genes)
+    elif sure and not some_placed:
+        # A list that speaks of no one cell type claims no more than is known.
+        best = min(sure, key=lambda each: (each.key.cell_type != WHOLE_SAMPLE, not each.level))
+        line = _line(run, contrast, best)
+        named = best.key.cell_type != WHOLE_SAMPLE
+        yield replace(line, place=f"Possibly {line.place}" if named else place)
+
+
+def _line(run: Run, contrast: Contrast, finding: Finding, placing: bool = False) -> Line:
+    evidence, level, noun = finding.evidence, finding.level, run.measure.feature
+    if placing and (level or 1) > FDR_LEVELS[1]:
+        # A list's p shows that something changed. Only its own calls say that it was here.
+        evidence = min(evidence, Evidence.WEAK) if level else Evidence.NONE
+    sets, sets_are_sure = _sets(run, contrast, finding)
+    evidence = max(evidence, Evidence.FEW) if sets_are_sure else evidence
+    text, genes = f"no single {noun} reaches FDR {FDR_LEVELS[-1]}.", {}
+    if level:
+        rows = run.lists.called(finding.key, finding.direction, level)
+        looser = [f"{n:,} at {other}" for other, n in finding.genes.items() if other > level]
+        text = f"{count_of(finding.genes[level], noun)} at FDR {level}"
+        text += f" ({', '.join(looser)})." if looser else "."
+        rises = run.lists.statistic[rows] > 0
+        sides = {"up": rows[rises], "down": rows[~rises]}
+        genes = {
+            f"{len(members):,} {contrast.change(direction)}": _best_names(run, members)
+            for direction, members in sides.items()
+            if len(members)
+        }
+        if finding.key not in run.lists.signed:
+            genes = {"The best": _best_names(run, rows)}
+    place = place_name(finding.family, finding.key.cell_type)
+    return Line(place, evidence, text, _support(finding), finding, genes, sets)
+
+
+def _sets(run: Run, contrast: Contrast, finding: Finding) -> tuple[dict[str, list[str]], bool]:
+    """The list's best pathways, and whether those alone show a change."""
+    sets = run.tables.sets
+    if sets.empty:
+        return {}, False
+    keys = sets[list(Key._fields)]
+    own = sets[(keys == pd.Series(finding.key._asdict())).all(axis=1)]
+    called = own[own["fdr"] <= FDR_LEVELS[0]]
+    called = called.iloc[np.lexsort((-called["statistic"].abs(), called["fdr"]))]
+    sides = {"up": called[called["statistic"] > 0], "down": called[called["statistic"] < 0]}
+    named = {
+        f"{count_of(len(rows), 'pathway')} {contrast.change(direction)}": list(
+            rows["set"].head(MOST_SETS_NAMED)
+        )
+        for direction, rows in sides.items()
+        if len(rows)
+    }
+    return named, own["fdr"].min() * finding.searched <= STRONG_P
+
+
+def _best_names(run: Run, rows: np.ndarray) -> dict[str, str]:
+    # Several features can be of one gene.
+    names = run.lists.names(rows[: 4 * MOST_GENES_NAMED])
+    return dict(list(names.items())[:MOST_GENES_NAMED])
+
+
+def _support(finding: Finding) -> str:
+    return " ".join([f"{TESTS[finding.key.test].title} test.", *finding.support()])
+
+
+def _called(line: Line) -> int:
+    return line.finding.genes[FDR_LEVELS[0]] if line.finding else 0

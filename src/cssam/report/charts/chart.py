@@ -1,0 +1,102 @@
+"""The description of a chart: panels of marks, with a key."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from itertools import cycle
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+# Okabe and Ito's colours, which readers with colour blindness can tell apart.
+PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+INK = "#222222"
+GREY = "#8A8A8A"
+DIRECTION_COLOURS = {"both": INK, "up": PALETTE[1], "down": PALETTE[0]}
+GRID = 250
+"""Points closer than this share of a panel hide one another."""
+
+
+class Look(NamedTuple):
+    colour: str = INK
+    style: int = 0
+    """Numbers the shape of points, or the dashes of a line."""
+
+
+@dataclass(frozen=True)
+class Mark:
+    kind: Literal["points", "line", "band", "bars", "mean", "fit"]
+    """A band or a bar runs from `low` to `y`. A mean and a fit are lines through the points."""
+    x: np.ndarray
+    y: np.ndarray
+    look: Look = Look()  # noqa: RUF009
+    size: float = 1
+    """Times the usual size of a point or line. For a bar, its width along x."""
+    low: np.ndarray | None = None
+    names: list[str] | None = None
+
+
+@dataclass(frozen=True)
+class Axis:
+    label: str = ""
+    limits: tuple[float | None, float | None] = (None, None)
+    log: bool = False
+    ticks: list[tuple[float, str]] | None = None
+    upright: bool = False
+    """Whether the ticks' names are turned to run up the page."""
+
+
+@dataclass(frozen=True)
+class Panel:
+    title: str
+    x: Axis
+    y: Axis
+    marks: list[Mark]
+    rules: tuple[float, ...] = ()
+    """The heights of faint level lines."""
+    labels: list[tuple[float, float, str]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Row:
+    """Panels that share a heading and a key. They wrap where the page is narrow."""
+
+    title: str
+    panels: list[Panel]
+    key: list[tuple[str, Look]] = field(default_factory=list)
+    key_kind: Literal["points", "line"] = "points"
+
+
+@dataclass(frozen=True)
+class Chart:
+    rows: list[Row]
+    columns: int = 3
+
+    def record(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def point_looks(names: Iterable[str]) -> dict[str, Look]:
+    """Shapes as well as colours, for print in grey. Four against seven colours gives 28 pairs."""
+    return dict(zip(dict.fromkeys(names), map(Look, cycle(PALETTE), cycle(range(4))), strict=False))
+
+
+def line_looks(names: Iterable[str]) -> dict[str, Look]:
+    """Once the colours run out, they come round again with dashes."""
+    looks = [Look(colour, dashes) for dashes in range(3) for colour in PALETTE]
+    return dict(zip(dict.fromkeys(names), cycle(looks)))
+
+
+def spread_out(centre: float, count: int) -> np.ndarray:
+    """Places along x for the points of one group."""
+    return centre + np.linspace(-0.3, 0.3, count + 2)[1:-1]
+
+
+def visible(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """The places of as many of the points as can be told apart."""
+    known = np.flatnonzero(np.isfinite(x + y))
+    if not len(known):
+        return known
+    across, up = (
+        np.rint(GRID * (each - each.min()) / (np.ptp(each) or 1)) for each in (x[known], y[known])
+    )
+    return known[np.unique(across * (GRID + 1) + up, return_index=True)[1]]

@@ -1,0 +1,97 @@
+"""Find each list's rows in the gene table, reading that a column at a time."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from cssam.core.catalogue import WHOLE_SAMPLE
+from cssam.core.result import Result
+
+
+class Key(NamedTuple):
+    contrast: str
+    test: str
+    cell_type: str
+
+
+class GeneLists:
+    def __init__(
+        self, column: Callable[[str], pd.Series], result: Result, symbols: pd.Series
+    ) -> None:
+        self.column, self.columns, self._symbols = column, result.genes.columns, symbols
+        keys = pd.DataFrame({name: column(name).astype("category") for name in Key._fields})
+        found = keys.groupby(list(Key._fields), observed=True).indices
+        self.rows = {
+            Key(*key): rows.astype(np.int32)  # type: ignore[misc]
+            for key, rows in sorted(found.items(), key=lambda item: item[1][0])
+        }
+        ids = column("feature").astype("category").cat
+        self.features = symbols.index.get_indexer(ids.categories).astype(np.int32)[ids.codes]
+        """Each row's feature, by its place in `symbols`."""
+        self.statistic = column("statistic").to_numpy(np.float32)
+        self.fdr = column("fdr").to_numpy(float)
+        signed = result.summary[result.summary["direction"] != "both"]
+        self.signed = set(map(Key._make, signed[list(Key._fields)].to_numpy()))
+        """The lists whose statistics have a direction."""
+
+    @cached_property
+    def best_fdr(self) -> np.ndarray:
+        """The least FDR at which each row is called: in either direction, or in any cell type."""
+        best = self.fdr.copy()
+        for name in self.columns[self.columns.str.startswith("fdr_")]:
+            np.fmin(best, self.column(name).to_numpy(float), out=best)
+        return best
+
+    @cached_property
+    def pooled(self) -> dict[Key, np.ndarray]:
+        """For a test that also asks for a change in any cell type: each gene's likeliest row."""
+        if "fdr_any" not in self.columns:
+            return {}
+        pools, chance = self.column("fdr_any").notna().to_numpy(), self.column("probability")
+        members: dict[Key, list[np.ndarray]] = {}
+        for key, rows in self.rows.items():
+            if pools[rows].any():
+                members.setdefault(key._replace(cell_type=WHOLE_SAMPLE), []).append(rows)
+        return {
+            key: np.take_along_axis(rows, chance.to_numpy()[rows].argmax(axis=0)[None], 0)[0]
+            for key, rows in ((key, np.array(lists)) for key, lists in members.items())
+        }
+
+    def called(self, key: Key, direction: str, level: float) -> np.ndarray:
+        """The rows that a list calls at an FDR, best first."""
+        rows = self.pooled.get(key, self.rows.get(key, np.empty(0, int)))
+        side = "any" if key in self.pooled else direction
+        fdr = (self.fdr if side == "both" else self.column(f"fdr_{side}").to_numpy(float))[rows]
+        order = np.lexsort((-abs(self.statistic[rows]), fdr))
+        return rows[order[fdr[order] <= level]]
+
+    def unplaced(self, key: Key, level: float) -> np.ndarray:
+        """The rows that a list of any cell type calls, whose gene no cell type's own list calls."""
+        rows = self.called(key, "both", level)
+        placed = [
+            self.features[own[self.fdr[own] <= level]]
+            for other, own in self.rows.items()
+            if other != key and other._replace(cell_type=key.cell_type) == key
+        ]
+        return rows[~np.isin(self.features[rows], np.concatenate([[], *placed]))]
+
+    def names(self, rows: np.ndarray) -> dict[str, str]:
+        """Each row's symbol or, failing that, its id, with the id of its best feature."""
+        names: dict[str, str] = {}
+        for feature, symbol in self._symbols.iloc[self.features[rows]].items():
+            names.setdefault(symbol or str(feature), str(feature))
+        return names
+
+    @cached_property
+    def priority(self) -> np.ndarray:
+        """The places of the tested features: by their least FDR, then by their best rank."""
+        fdr, rank = np.full((2, len(self._symbols)), np.inf)
+        for rows in self.rows.values():
+            rows = rows[np.argsort(-abs(self.statistic[rows]))]
+            features = self.features[rows]
+            rank[features] = np.minimum(rank[features], np.arange(len(rows)))
+            fdr[features] = np.fmin(fdr[features], self.best_fdr[rows])
+        return np.lexsort((rank, fdr))[: np.isfinite(rank).sum()]
