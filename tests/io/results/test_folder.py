@@ -52,3 +52,15 @@ def test_what_is_written_is_read_back_exactly(tmp_path):
         assert_frame_equal(ours, theirs, check_exact=True, check_names=False)
     assert read.symbols.equals(symbols)
     assert (proportions.estimated, proportions.features_used) == (True, ("g1",))
+
+
+def test_proportions_with_no_level_are_shown_against_their_mean_and_kept_exactly(tmp_path):
+    fractions = simulate().proportions
+    profiles = pd.DataFrame(1.5, ["g1", "g2"], fractions.columns)
+    folder.write_proportions(tmp_path, Proportions(fractions, profiles=profiles, relative=True))
+    shown = pd.read_csv(tmp_path / "proportions.tsv", sep="\t", index_col=0)
+    assert list(shown.mean().round(9)) == [1, 1, 1]
+    read = folder.read_proportions(tmp_path)
+    assert read.relative
+    assert_frame_equal(read.fractions, fractions, check_exact=True, check_names=False)
+    assert_frame_equal(read.profiles, profiles, check_names=False)

@@ -48,22 +48,30 @@ def read_dataset(folder: Path, values: bool = True) -> Dataset:
 
 
 def write_proportions(folder: Path, proportions: Proportions) -> None:
-    _write_by_sample(proportions.fractions, folder / "proportions.tsv")
+    fractions, relative = proportions.fractions, proportions.relative
+    # Where the level is arbitrary, users see only each sample against the mean.
+    _write_by_sample(
+        fractions / fractions.mean() if relative else fractions, folder / "proportions.tsv"
+    )
     _write_step(
         folder,
         "proportions",
         notes=proportions.notes,
         estimated=proportions.estimated,
-        relative=proportions.relative,
+        relative=relative,
         features_used=proportions.features_used,
-        **_write_extras(folder, profiles=proportions.profiles),
+        **_write_extras(
+            folder, profiles=proportions.profiles, fractions=fractions if relative else None
+        ),
     )
 
 
 def read_proportions(folder: Path) -> Proportions:
     step = _read_step(folder, "proportions")
+    if (fractions := _read_extra(folder, step, "fractions")) is None:
+        fractions = _read_by_sample(folder / "proportions.tsv").astype(object).astype(float)
     return Proportions(
-        fractions=_read_by_sample(folder / "proportions.tsv").astype(object).astype(float),
+        fractions=fractions.rename_axis("sample"),
         estimated=step["estimated"],
         features_used=tuple(step["features_used"]),
         notes=step["notes"],
@@ -112,7 +120,7 @@ def _from_format_1(result: Result) -> Result:
 
 
 def _write_extras(folder: Path, **tables: pd.DataFrame | None) -> dict[str, bool]:
-    """Tables by feature that only some datasets have. Returns which there are."""
+    """Tables that only some datasets have. Returns which there are."""
     for name, table in tables.items():
         if table is None:
             (folder / f"steps/{name}.parquet").unlink(missing_ok=True)
