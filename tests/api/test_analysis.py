@@ -167,3 +167,17 @@ def test_everything_public_is_listed_and_describes_each_parameter():
         described = re.findall(r"(?m)^\*{0,2}(\w+)(?: :|$)", inspect.getdoc(function))
         assert set(inspect.signature(function).parameters) - {"self"} <= set(described)
         assert "Returns" in described
+
+
+def test_the_result_reports_plots_and_sums_itself_up(tmp_path):
+    states = STUDY.groups.astype("category").to_frame("state")
+    result = STUDY._replace(groups="state").analyze(samples=states, symbols={"g1": "CD14"})
+    page = result.report(str(tmp_path / "report.html")).read_text()
+    assert "case vs control" in page
+    assert [path.name for path in tmp_path.iterdir()] == ["report.html"]
+    assert result.plot_gene("cd14").axes
+    assert result.plot_fdr().axes
+    assert "case vs control" in repr(result)
+    assert "case vs control" in result._repr_html_()
+    with pytest.raises(InputError, match="CD15"):
+        result.plot_gene("CD15")

@@ -47,9 +47,9 @@ def test_the_mirror_raw_and_the_users_overrides_all_reach_the_config(tmp_path, m
     own = "datasets={kidney: {permutations: all}}"
     seen = as_snakemake_sees("paper", "--raw", "--geo-mirror", mirror, "--config", own)
     config = load_config(list(map(Path, seen.configfile)), parse_config(seen.config))
-    assert config["geo_mirror"] == str(tmp_path / mirror)
-    assert [dataset["raw"] for dataset in config["datasets"].values()] == [True, True]
-    assert config["datasets"]["kidney"]["permutations"] == "all"
+    assert config.geo_mirror == str(tmp_path / mirror)
+    assert [dataset.raw for dataset in config.datasets.values()] == [True, True]
+    assert config.datasets["kidney"].permutations == "all"
 
 
 def test_the_slurm_profile_says_what_it_lacks(monkeypatch):

@@ -46,20 +46,6 @@ class Settings(BaseModel):
         keys = set(only.model_fields) if only else None
         return self.model_dump(include=keys, by_alias=True, exclude_defaults=True)
 
-    # For the stages that still read their settings as a mapping.
-    def get(self, key: str, default: Any = None) -> Any:
-        key = "validation" if key == "validate" else key
-        return default if (value := getattr(self, key, None)) is None else value
-
-    def __getitem__(self, key: str) -> Any:
-        return getattr(self, key)
-
-    def __contains__(self, key: str) -> bool:
-        return self.get(key) is not None
-
-    def keys(self) -> set[str]:
-        return set(self.model_fields_set)
-
 
 class Source(Settings):
     """Where values and samples come from."""

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any
 
 from cssam.core.config.refusals import Place, refusal
 from cssam.core.errors import name_some
@@ -34,10 +33,6 @@ EXCLUSIVE = {
     ("formula", "factors"): "the design",
     ("formula", "contrasts"): "the design",
 }
-
-
-def is_compared(settings: Mapping[str, Any]) -> bool:
-    return bool(settings.get("group") or settings.get("factors") or settings.get("formula"))
 
 
 def check_config(config: Config) -> None:
