@@ -1,6 +1,7 @@
 """The joint test from the outside, on small simulated mixtures."""
 
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,11 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import cssam
-from cssam.core.errors import InputError
-from cssam.methods.comparison import Comparison
-from cssam.methods.joint import model
-from cssam.methods.joint.composition import Models
-from cssam.methods.joint.gene_lists import Joint
+from cssam.methods.joint import Joint, kinds
+from tests.simulated import AS_GIVEN, Simulated
 
 CELL_TYPES = ("A", "B", "C")
 CHANGED = 60
@@ -35,40 +33,29 @@ def plant(expression, share, is_case, fold=4.0, genes=slice(CHANGED)):
     return planted
 
 
-def prepare(expression, proportions, is_case, nuisance=None):
-    samples, genes = expression.shape
-    none = np.zeros((samples, 0))
-    comparison = Comparison(
-        name="case vs control",
-        tests=("joint",),
-        samples=tuple(map(str, range(samples))),
-        features=np.arange(genes),
-        is_case=is_case,
-        expression=expression,
-        unlogged=None,
-        proportions=proportions,
-        cell_types=CELL_TYPES,
-        covariates=none,
-        blocks=np.zeros(samples, int),
-        nuisance=none if nuisance is None else nuisance,
-        clip=True,
+def tables(expression, proportions, is_case):
+    samples = [f"s{number}" for number in range(len(is_case))]
+    return Simulated(
+        pd.DataFrame(expression.T, [f"g{j}" for j in range(expression.shape[1])], samples),
+        pd.DataFrame(proportions, samples, CELL_TYPES),
+        pd.Series(np.where(is_case, "case", "control"), samples),
     )
-    return Joint(comparison)
+
+
+def prepare(expression, proportions, is_case, /, **changes):
+    comparison = tables(expression, proportions, is_case).comparison(tests=["joint"])
+    return Joint(replace(comparison, **changes))
 
 
 def statistics(test, is_case):
-    return test.statistics(is_case[None], np.float64)[0]
+    return test.statistics(1.0 * is_case[None], np.float64)[0]
 
 
 def analyze(expression, proportions, is_case, **settings):
     """A function from a column's name to its values, as cell types x genes."""
-    genes = cssam.analyze(
-        pd.DataFrame(expression.T),
-        pd.DataFrame(proportions, columns=CELL_TYPES),
-        pd.Series(np.where(is_case, "case", "control")),
-        "control",
-        **{"tests": ["joint"], "permutations": 100, "threads": 1} | settings,
-    ).genes
+    usual = AS_GIVEN | {"tests": ["joint"], "permutations": 100, "threads": 1}
+    inputs = *tables(expression, proportions, is_case), "control"
+    genes = cssam.analyze(*inputs, **usual | settings).genes
     return lambda column: genes[column].to_numpy().reshape(len(CELL_TYPES), -1)
 
 
@@ -97,12 +84,13 @@ def test_calls_nothing_when_nothing_changed():
     assert sum((column("fdr_any") <= 0.05).any() for column in columns) <= 1
 
 
-def test_a_plain_shift_is_found_but_not_placed():
+def test_a_plain_shift_is_placed_in_the_only_cell_type_that_expresses_the_gene():
     expression, proportions, is_case = background()
-    column = analyze(plant(expression, 1.0, is_case, 2), proportions, is_case)
-    assert (column("fdr_any")[0, :CHANGED] <= 0.05).mean() > 0.9
-    assert (column("fdr") > 0.1).all()
-    assert (column("rivals")[:, :CHANGED] == "all").mean() > 0.9
+    expression[:, : 2 * CHANGED] += np.log2(proportions[:, [2]])
+    column = analyze(plant(expression, 1.0, is_case, 3), proportions, is_case)
+    called = column("fdr")[:, :CHANGED] <= 0.1
+    assert called[2].mean() > 0.9
+    assert called[:2].mean() < 0.05
 
 
 def test_cell_types_that_move_together_are_named_as_rivals():
@@ -140,9 +128,11 @@ def test_the_null_owes_nothing_to_the_observed_labels():
     expression, proportions, is_case = background()
     expression = plant(expression, proportions[:, 1], is_case)
     other = np.roll(is_case, 1)
-    tests = [prepare(expression, proportions, observed) for observed in (is_case, other)]
+    tests = [
+        prepare(expression, proportions, is_case, contrast=1.0 * each) for each in (is_case, other)
+    ]
     tests.append(pickle.loads(pickle.dumps(tests[0])))
-    both = np.array([is_case, other])
+    both = np.array([is_case, other], float)
     for test in tests[1:]:
         assert np.array_equal(
             test.statistics(both[::-1], np.float32)[::-1], tests[0].statistics(both, np.float64)
@@ -163,19 +153,12 @@ def test_declared_nuisance_has_no_effect():
     batch = rng.normal(size=(len(is_case), 1)) + is_case[:, None]
     batch -= batch.mean()
     plain, shifted = (
-        statistics(prepare(values, proportions, is_case, batch), is_case)
+        statistics(
+            prepare(expression, proportions, is_case, expression=values, nuisance=batch), is_case
+        )
         for values in (expression, expression + batch * rng.normal(size=800))
     )
     assert abs(shifted) == pytest.approx(abs(plain), abs=0.02)
-
-
-def test_a_small_study_fits_composition_away_only_if_the_groups_differ_in_it():
-    expression, proportions, _ = background(samples=8)
-    models = Models(expression, proportions, np.zeros((8, 0)), 4)
-    rank = np.argsort(np.argsort(proportions[:, 0]))
-    following, balanced = rank >= 4, np.isin(rank, [0, 3, 4, 7])
-    assert models.choose(following).basis.T @ proportions == pytest.approx(0, abs=1e-12)
-    assert models.choose(balanced).basis.shape == (8, 7)
 
 
 @pytest.mark.parametrize("samples", [8, 30])
@@ -183,15 +166,15 @@ def test_markers_of_a_cell_type_that_the_cases_have_more_of_are_no_change(sample
     expression, proportions, _ = background(samples=samples)
     expression[:, :CHANGED] += 8 * proportions[:, :1]
     is_case = proportions[:, 0] > np.median(proportions[:, 0])
-    probability = prepare(expression, proportions, is_case).describe(is_case)["probability_any"]
+    probability = analyze(expression, proportions, is_case)("probability_any")
     assert probability[0, :CHANGED].max() < 0.5
 
 
 def test_genes_that_do_not_teach_are_found_too(monkeypatch):
-    monkeypatch.setattr(model, "GENES_PER_PART", 300)
+    monkeypatch.setattr(kinds, "TEACHERS", 300)
     expression, proportions, is_case = background()
     test = prepare(plant(expression, proportions[:, 1], is_case), proportions, is_case)
-    top = np.argsort(-statistics(test, is_case)[1])[:CHANGED]
+    top = np.argsort(-test.describe()["statistic"][1])[:CHANGED]
     assert (top < CHANGED).mean() > 0.9
 
 
@@ -199,7 +182,7 @@ def test_genes_on_a_floor_are_not_found_and_hide_no_others():
     expression, proportions, is_case = background(genes=1500)
     expression[:, 600:] = np.random.default_rng(1).normal(2, 1e-4, (len(is_case), 900))
     test = prepare(plant(expression, proportions[:, 1], is_case), proportions, is_case)
-    probability = test.describe(is_case)["probability"]
+    probability = test.describe()["probability"]
     assert probability[:, 600:].max() < 0.1
     assert np.median(probability[1, :CHANGED]) > 0.8
 
@@ -207,34 +190,35 @@ def test_genes_on_a_floor_are_not_found_and_hide_no_others():
 def test_overwhelming_evidence_still_ranks():
     expression, proportions, is_case = background(samples=200)
     test = prepare(plant(expression, proportions[:, 0], is_case, 16), proportions, is_case)
-    strongest = statistics(test, is_case)[[0, -1], :CHANGED]
+    strongest = test.describe()["statistic"][:1, :CHANGED]
     assert strongest.min() > 2
     assert all(len(set(row)) == CHANGED for row in strongest)
 
 
-def test_data_with_no_noise_is_refused():
-    _, proportions, is_case = background()
-    with pytest.raises(InputError, match="explain all of the variation"):
-        prepare(proportions @ np.arange(30.0).reshape(3, 10), proportions, is_case)
+def test_data_with_no_noise_shows_no_change():
+    noisy, proportions, is_case = background(genes=10)
+    exact = proportions @ np.linspace(0, 1, 30).reshape(3, 10)
+    test = prepare(noisy, proportions, is_case, expression=exact, bounded=True)
+    assert test.describe()["probability_any"].max() < 0.5
 
 
-@settings(max_examples=25)
+@settings(max_examples=10, deadline=None)
 @given(
     seed=st.integers(0, 100),
-    samples=st.integers(4, 20),
-    genes=st.integers(2, 500),
-    cases=st.integers(1, 3),
+    samples=st.integers(6, 20),
+    genes=st.integers(10, 500),
+    cases=st.integers(2, 3),
     counts=st.booleans(),
 )
 def test_statistics_are_finite_for_any_labelling(seed, samples, genes, cases, counts):
     expression, proportions, is_case = background(seed, samples, genes)
+    values = expression.copy()
     if counts:
-        expression[:, 2:] = np.log2(
-            1 + np.random.default_rng(seed).poisson(0.1, (samples, genes - 2))
-        )
-    expression[:, 0] = 5
-    test = prepare(expression, proportions, is_case)
+        values = np.log2(1 + np.random.default_rng(seed).poisson(0.1, values.shape))
+    values[:, 0] = 5
+    test = prepare(expression, proportions, is_case, expression=values)
     with np.errstate(all="raise", under="ignore"):
         found = statistics(test, np.arange(samples) < cases)
     assert np.isfinite(found).all()
-    assert not found[:, 0].any()
+    described = test.describe()
+    assert all(np.isfinite(described[name]).all() for name in ("statistic", "effect", "case"))

@@ -1,110 +1,113 @@
 """The joint test, as the permutation engine sees it."""
 
-from collections.abc import Callable
-
 import numpy as np
+from scipy.special import expit
 
-from cssam.methods.comparison import Comparison, Layout
+from cssam.methods.comparison import Comparison
 from cssam.methods.gene_test import Fdr, GeneList, GeneTest
-from cssam.methods.joint.composition import Models
-from cssam.methods.joint.posterior import Posterior
-from cssam.methods.joint.rates import list_rates, local_rates
+from cssam.methods.joint.kinds import Expression, sort_into_kinds
+from cssam.methods.joint.model import Findings, Model
+from cssam.methods.joint.screen import Screen
+from cssam.numerics.slices import weighted_sums
 
-LINEAR_FLOOR = 1 / 32
-"""Of a gene's mean: linear values below it are raised to it, so that they have a log."""
 NOTABLE = 0.1
 """The least probability at which a change, or a cell type as its place, is worth naming."""
 
 
 class Joint(GeneTest):
-    """A list per cell type, and a last one for a change in any."""
+    """A list per cell type, and a last one for a change in any.
+
+    Relabelling sees a quick screen, which says how many genes changed. The full model, fitted
+    once, says which they are and where they changed.
+    """
 
     costly = True
-
-    @classmethod
-    def obstacle(cls, layout: Layout) -> str | None:
-        return super().obstacle(layout) if layout.two_groups else "it compares two groups"
 
     def __init__(self, comparison: Comparison) -> None:
         self.lists = (
             *map(GeneList, comparison.cell_types),
             GeneList(two_sided=False, in_gene_table=False),
         )
-        self._comparison = comparison
-        expression, is_case = comparison.expression, comparison.contrast > 0
-        if not comparison.logged:
-            floor = LINEAR_FLOOR * abs(expression).mean(axis=0) + np.finfo(float).tiny
-            expression = np.log2(np.maximum(expression, floor))
-        self._models = Models(
-            expression, comparison.proportions, comparison.nuisance, is_case.sum()
-        )
-        self._statistics, self._up, self._down, self._changed = self._gather(
-            is_case, lambda found: (found.statistics(), found.up, found.down, found.changed)
-        )
+        self._cell_types, self._contrast = comparison.cell_types, comparison.contrast
+        self._logged, self._bounded = comparison.logged, comparison.bounded
+        # A group's own profiles are too unsteady to agree with `effect`, so the groups share a fit.
+        self._pooled = weighted_sums(np.linalg.pinv(comparison.proportions), comparison.expression)
+        expression = Expression(comparison)
+        kinds = sort_into_kinds(comparison, expression)
+        self._screen = Screen(kinds, comparison.typical)
+        self._found = Model(expression, kinds, comparison.contrast).findings()
+        self._statistics = _statistics(self._found)
         self._orders = np.argsort(-abs(self._statistics), axis=1, kind="stable")
+        self._ranking = np.argsort(-self._found.log_odds, kind="stable")
 
     def statistics(self, labellings: np.ndarray, precision: type[np.floating]) -> np.ndarray:
         # Always worked in float32, so the observed labelling is treated exactly as the null is.
-        each = [self._gather(row > 0, lambda found: (found.statistics(),))[0] for row in labellings]
-        return np.array(each, precision)
+        return np.array([self._screen.statistics(row) for row in labellings], precision)
 
     def describe(self) -> dict[str, np.ndarray]:
-        comparison, is_case = self._comparison, self._comparison.contrast > 0
-        gathered = self._gather(
-            is_case,
-            lambda found: (found.up + found.down, found.effects(), found.changed, found.unplaced),
-        )
-        probability, effect, changed, unplaced = (values.astype(float) for values in gathered)
-        # A group's own profiles are too unsteady to agree with `effect`, so the groups share a fit.
-        pooled = np.linalg.pinv(comparison.proportions) @ comparison.expression
+        found, mean = self._found, self._contrast.mean()
+        changed, effect = expit(found.log_odds.astype(float)), found.effects.astype(float)
+        probability = np.minimum(found.chances.sum(axis=0), changed)
+        if self._bounded:
+            effect = effect.clip(*np.array([-1, 1]) / np.ptp(self._contrast))
         expected = probability * effect
-        if comparison.logged:
-            reference = pooled - is_case.mean() * expected
+        if self._logged or self._bounded:
+            reference = self._pooled - mean * expected
+            if self._bounded:
+                reference = reference.clip(-effect.clip(max=0), 1 - effect.clip(min=0))
             case = reference + expected
         else:
-            reference = pooled / (1 + is_case.mean() * (2**expected - 1))
+            reference = self._pooled / (1 + mean * (2**expected - 1))
             case = reference * 2**expected
         return {
             "reference": reference,
             "case": case,
-            "probability": np.minimum(probability, changed),
+            "statistic": self._statistics,
+            "probability": probability,
             "effect": effect,
             "probability_any": np.broadcast_to(changed, effect.shape),
-            "rivals": name_rivals(probability, changed, unplaced, comparison.cell_types),
+            "rivals": name_rivals(probability, changed, found.together, self._cell_types),
         }
 
     def refine(self, fdr: Fdr) -> tuple[Fdr, dict[str, np.ndarray]]:
-        # A gene is taken to have changed only as far as both the model and relabelling say so.
-        changed = np.minimum(self._changed, 1 - local_rates(fdr.both[-1], self._orders[-1]))
-        belief = changed / np.maximum(self._changed, np.finfo(np.float32).tiny)
+        # The model's nth gene is believed no more than relabelling believes the screen's nth.
+        modelled, doubt = expit(self._found.log_odds.astype(float)), np.empty(len(self._ranking))
+        doubt[self._ranking] = np.sort(fdr.both[-1])
+        changed = np.minimum(modelled, 1 - doubt)
+        rises, falls = self._found.chances * (changed / modelled.clip(1e-300))
         both, up, down = (rates.copy() for rates in fdr)
-        for row, order in enumerate(self._orders[:-1]):
-            rises = self._statistics[row, order] > 0
-            for rates, true, members in (
-                (both, self._up[row] + self._down[row], order),
-                (up, self._up[row], order[rises]),
-                (down, self._down[row], order[~rises]),
-            ):
-                rates[row] = np.maximum(rates[row], list_rates(1 - belief * true, members))
-        both[-1] = np.maximum(both[-1], list_rates(1 - changed, self._orders[-1]))
-        return Fdr(both, up, down), {"fdr_any": np.broadcast_to(both[-1], both.shape)}
+        for row, order in enumerate(self._orders):
+            rising = self._statistics[row] > 0
+            false = 1 - np.where(rising, rises[row], falls[row])
+            both[row] = list_rates(false, order)
+            up[row] = list_rates(false, order[rising[order]])
+            down[row] = list_rates(false, order[~rising[order]])
+        both[-1] = list_rates(1 - changed, self._ranking)
+        return Fdr(both, up, down), {
+            "probability": np.minimum(rises + falls, changed),
+            "probability_any": np.broadcast_to(changed, both.shape),
+            "fdr_any": np.broadcast_to(both[-1], both.shape),
+        }
 
-    def _gather(
-        self, is_case: np.ndarray, pick: Callable[[Posterior], tuple[np.ndarray, ...]]
-    ) -> list[np.ndarray]:
-        """What `pick` takes from each part of the genes, for all. It is 0 where none varies."""
-        wholes: list[np.ndarray] = []
-        model, features = self._models.choose(is_case), len(self._comparison.features)
-        for fit in model.fit(is_case):
-            parts = pick(Posterior(fit, model.changes))
-            wholes = wholes or [np.zeros((*each.shape[:-1], features), "f4") for each in parts]
-            for whole, part in zip(wholes, parts, strict=True):
-                whole[..., fit.genes] = part
-        return wholes
+
+def list_rates(false: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """The least mean of `false` over the top lists that hold each gene, or 1 outside `order`."""
+    means = np.cumsum(false[order], dtype=float) / np.arange(1, len(order) + 1)
+    rates = np.ones(len(false))
+    rates[order] = np.minimum.accumulate(means[::-1])[::-1].clip(0, 1)
+    return rates
+
+
+def _statistics(found: Findings) -> np.ndarray:
+    """sqrt(2 log(1 + odds)), signed. Genes that are all but certain rank by their evidence."""
+    rises, falls = found.chances.astype(float)
+    chance = np.maximum(rises, falls)
+    doubt = (1 - chance).clip(0) + 1e-4 / (1 + found.log_odds.clip(0))
+    return np.copysign(np.sqrt(2 * np.log1p(chance / doubt)), rises - falls)
 
 
 def name_rivals(
-    probability: np.ndarray, changed: np.ndarray, unplaced: np.ndarray, cell_types: tuple[str, ...]
+    probability: np.ndarray, changed: np.ndarray, together: np.ndarray, cell_types: tuple[str, ...]
 ) -> np.ndarray:
     """For each cell type that may carry a gene's change, the others that may carry it instead."""
     notable = changed >= NOTABLE
@@ -114,5 +117,5 @@ def name_rivals(
     for row, gene in zip(*np.nonzero(in_doubt), strict=True):
         others = np.flatnonzero(in_doubt[:, gene])
         rivals[row, gene] = ", ".join(cell_types[other] for other in others if other != row)
-    rivals[:, notable & (unplaced > changed / 2)] = "all"
+    rivals[in_doubt & (together > changed / 2)] = "all"
     return rivals

@@ -1,109 +1,148 @@
-"""The joint model: prepared without the labels, and then fitted to any labelling."""
+"""The full model, fitted once, to the observed contrast.
 
-from collections.abc import Iterator
+A change in a cell type shifts a sample by the change, times the cell type's share of the gene's RNA
+there, times the sample's response. The responses start as the contrast, and the noise as
+independent between samples. Then changes, responses and noise are each fitted in turn.
+"""
+
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from cssam.core.errors import InputError
-from cssam.methods.joint.changes import list_changes, traces_of
-from cssam.methods.joint.likelihood import Likelihoods, Traces, state_likelihoods
-from cssam.methods.joint.noise import Noise, Residuals, learn_noise, refit_noise, variance_trend
-from cssam.methods.joint.shield import Shield
+from cssam.methods.joint.evidence import Evidence, join, weigh, without_weightiest_sample
+from cssam.methods.joint.kinds import Expression, Kind, parts
+from cssam.methods.joint.noise import covariance, even_out, guard, typical, whitener
+from cssam.methods.joint.posterior import Posterior, list_states
 
-GENES_PER_PART = 32_768
-"""Genes are dealt into parts of at most this many, and the first part teaches the rest."""
-SCEPTICISM = 0.3
-"""Made-up unchanged genes per real gene. Correlated noise then cannot pass for faint changes."""
-MADE_UP_CHANGES = 3.0
-"""Made-up changed genes, spread over the states, so that no state's weight reaches 0."""
-MOST_ROUNDS = 50
-MOST_REFITS = 3
-REFIT_SHARE = 0.002
-"""The share of changed genes below which they hardly bend the noise."""
+ROUNDS = 4
+RESPONSE_TRUST = 0.7
+"""The part of a sample's fitted departure from the contrast that is believed."""
 
 
-class Fit(NamedTuple):
-    """One part of the genes, under one labelling."""
+class Findings(NamedTuple):
+    """The last axis of each is the genes."""
 
-    genes: np.ndarray
-    residuals: Residuals
-    noise: Noise
-    traces: Traces
-    likelihoods: Likelihoods
-    weights: np.ndarray
-    """The learned prior probability of each state."""
+    chances: np.ndarray
+    """2 x cell types: the probabilities of a rise and of a fall."""
+    effects: np.ndarray
+    """Cell types: the change per unit of the contrast, supposing that there is one."""
+    log_odds: np.ndarray
+    """Of a change anywhere."""
+    together: np.ndarray
+    """The probability of a change in all cell types."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Genes:
+    """Some genes of one kind."""
+
+    kind: Kind
+    values: np.ndarray
+    shares: list[np.ndarray]
+    """As `Expression.sample_shares` gives them."""
 
 
 class Model:
-    def __init__(
-        self, expression: np.ndarray, proportions: np.ndarray, basis: np.ndarray, cases: int
-    ) -> None:
-        """`expression` is samples x features, in log2. `basis` is from `residual_basis`."""
-        self.basis = basis
-        values, intensity = basis.T @ expression, expression.mean(axis=0)
-        # A gene that the known columns explain to rounding error can show nothing more.
-        varies = np.flatnonzero(np.linalg.norm(values, axis=0) > 1e-5 * (1 + abs(intensity)))
-        if not len(varies):
-            raise InputError(
-                "Cell types, covariates and blocks explain all of the variation, which leaves none "
-                "for the joint test. Merge cell types, drop covariates, or take it out of `tests`."
-            )
-        trend = np.ones(len(intensity), np.float32)
-        trend[varies] = variance_trend(values[:, varies], intensity[varies])
-        parts = -(-len(varies) // GENES_PER_PART)
-        self._parts = [
-            (genes, Residuals(np.ascontiguousarray(values[:, genes], np.float32), trend[genes]))
-            for genes in (varies[part::parts] for part in range(parts))
+    def __init__(self, expression: Expression, kinds: list[Kind], contrast: np.ndarray) -> None:
+        self._expression, self._shares = expression, expression.shares(contrast)
+        # Changes are in units of the typical noise, for two standard deviations of the contrast.
+        noise = [len(kind.axes) ** 0.5 / np.linalg.norm(kind.axes) for kind in kinds]
+        sizes = [len(kind.genes) for kind in kinds]
+        self._unit = float(np.average(noise, weights=sizes) / (2 * contrast.std()))
+        self._contrast = ((contrast - contrast.mean()) * self._unit).astype(np.float32)
+        self._responses, self._offsets = self._contrast, np.zeros_like(self._contrast)
+        self._whiteners = {kind: np.eye(len(kind.axes), dtype=np.float32) for kind in kinds}
+
+        teachers = [self._select(kind, kind.teachers) for kind in kinds]
+        self._states = list_states(len(self._shares), len(teachers[0].shares))
+        for rounds_left in range(ROUNDS, -1, -1):
+            evidence = join([weigh(*self._whiten(genes)) for genes in teachers])
+            posterior = Posterior(evidence, self._states)
+            if rounds_left:
+                self._refit(teachers, evidence, posterior)
+        self._weights = posterior.weights
+
+    def findings(self) -> Findings:
+        found, size = [], self._expression.proportions.size
+        for kind in self._whiteners:
+            found += [
+                self._judge(self._select(kind, part)) for part in parts(len(kind.genes), size)
+            ]
+        order = np.argsort(np.concatenate([kind.genes for kind in self._whiteners]))
+        columns = zip(*found, strict=True)
+        return Findings(*(np.concatenate(each, axis=-1)[..., order] for each in columns))
+
+    def _select(self, kind: Kind, part: slice) -> _Genes:
+        shares = self._expression.sample_shares(self._shares[:, kind.genes[part]])
+        return _Genes(kind, np.ascontiguousarray(kind.values[:, part]), shares)
+
+    def _centre(self, genes: _Genes) -> np.ndarray:
+        return genes.values - (genes.kind.axes @ self._offsets)[:, None]
+
+    def _whiten(self, genes: _Genes) -> tuple[np.ndarray, list[np.ndarray]]:
+        """The values, and the marks that changes leave in them."""
+        whiten = self._whiteners[genes.kind]
+        axes = whiten @ genes.kind.axes * self._responses
+        return whiten @ self._centre(genes), [axes @ shares for shares in genes.shares]
+
+    def _refit(self, teachers: list[_Genes], evidence: Evidence, posterior: Posterior) -> None:
+        """The responses, the samples' levels and the noise, given the expected changes."""
+        edges = np.cumsum([genes.values.shape[1] for genes in teachers])[:-1]
+        shifts = [
+            sum(np.einsum("kng,kg->ng", *pair) for pair in zip(genes.shares, means, strict=True))
+            for genes, means in zip(teachers, np.split(posterior.means(), edges, 2), strict=True)
         ]
-        teachers, residuals = self._parts[0]
-        self._noise = learn_noise(residuals, intensity[teachers])
-        # Chance lines a factor up with some mix of the cell types far more easily than with the
-        # labels alone, so a shield of their own catches cases that respond unevenly.
-        guarded = np.ones((len(basis), 1)), proportions
-        self._shields = [Shield(self._noise, basis, shifts, cases) for shifts in guarded]
+        changed = np.split((1 - posterior.unchanged) ** 2 / evidence.squares, edges)
+        self._responses = self._fit_responses(list(zip(teachers, shifts, changed, strict=True)))
 
-        precision = self._noise.shares @ np.sum(self._noise.whiteners**2, axis=(1, 2)) / len(values)
-        information = precision * cases * (1 - cases / len(expression))
-        self.changes = list_changes(proportions, standard_error=information**-0.5)
-        self._free_shifts = proportions * self.changes.free_units
+        rests = [
+            genes.values - genes.kind.axes * self._responses @ shift
+            for genes, shift in zip(teachers, shifts, strict=True)
+        ]
+        steady = posterior.unchanged / evidence.squares
+        self._offsets = np.zeros_like(self._offsets)
+        for genes, rest, weights in zip(teachers, rests, np.split(steady, edges), strict=True):
+            self._offsets += np.linalg.pinv(genes.kind.axes) @ (rest @ weights) / steady.sum()
 
-    def fit(self, is_case: np.ndarray) -> Iterator[Fit]:
-        """Each part in turn. Its likelihoods last only until the next is asked for."""
-        shifts = self.changes.shifts.T, self._free_shifts
-        traces = Traces(*(traces_of(each, is_case, self.basis) for each in shifts))
-        (teachers, residuals), *others = self._parts
-        noise = self._noise
-        for refits_left in range(MOST_REFITS, -1, -1):
-            for shield in self._shields:
-                noise = shield.apply(noise, is_case)
-            likelihoods = state_likelihoods(residuals, noise, traces)
-            weights = learn_weights(likelihoods.states)
-            unchanged = weights[0] * likelihoods.states[0] / (weights @ likelihoods.states)
-            if not refits_left or np.mean(unchanged < 0.5) < REFIT_SHARE:
-                break
-            noise = refit_noise(noise, residuals, likelihoods.squares, unchanged)
-        yield Fit(teachers, residuals, noise, traces, likelihoods, weights)
-        for genes, residuals in others:
-            likelihoods = state_likelihoods(residuals, noise, traces)
-            yield Fit(genes, residuals, noise, traces, likelihoods, weights)
+        # What is left of a changed gene still holds some of its change, so it counts for little.
+        counts = np.split(posterior.unchanged + 0.05, edges)
+        for genes, rest, weights in zip(teachers, rests, counts, strict=True):
+            self._fit_noise(genes, rest, weights)
 
+    def _fit_responses(self, teachers: list[tuple[_Genes, np.ndarray, np.ndarray]]) -> np.ndarray:
+        """By least squares over genes, from each one's shift per unit of response, and weight."""
+        samples, contrast = len(self._contrast), self._contrast
+        information, scores = np.zeros((samples, samples)), np.zeros(samples)
+        for genes, shifts, weights in teachers:
+            whiten, weighted = self._whiteners[genes.kind], shifts * weights
+            axes = whiten @ genes.kind.axes
+            information += axes.T @ axes * (weighted @ shifts.T)
+            scores += np.sum(weighted * (axes.T @ whiten @ self._centre(genes)), axis=1)
+        ridge = np.eye(samples) * (0.02 * np.trace(information) / samples + 1e-12)
+        departure = np.linalg.solve(information + ridge, scores - information @ contrast)
+        # The responses keep their slope on the contrast, so that effects keep their unit.
+        slope = departure @ contrast / (contrast @ contrast)
+        departure = (departure - departure.mean() - slope * contrast) / max(1 + slope, 0.5)
+        return (contrast + RESPONSE_TRUST * departure).astype(np.float32)
 
-def residual_basis(known: np.ndarray) -> np.ndarray:
-    """Samples x dimensions: orthonormal axes of all that the known columns cannot explain."""
-    return np.linalg.svd(known)[0][:, np.linalg.matrix_rank(known) :]
+    def _fit_noise(self, genes: _Genes, rest: np.ndarray, weights: np.ndarray) -> None:
+        axes = genes.kind.axes
+        measured = covariance(rest - (axes @ self._offsets)[:, None], weights)
+        even = even_out(measured, axes)
+        marks = even @ (axes * self._responses) @ genes.kind.patterns
+        whiten = (whitener(guard(even @ measured @ even.T, marks)) @ even).astype(np.float32)
+        variance = typical(np.mean((whiten @ self._centre(genes)) ** 2, axis=0))
+        self._whiteners[genes.kind] = whiten / max(variance, 0.01) ** 0.5
 
-
-def learn_weights(likelihoods: np.ndarray) -> np.ndarray:
-    """EM for the states' prior probabilities. It ends when under half a gene moves in a round."""
-    states, genes = likelihoods.shape
-    made_up = np.full(states, MADE_UP_CHANGES / (states - 1), np.float32)
-    made_up[0] = SCEPTICISM * genes + 10 * MADE_UP_CHANGES
-    counts = made_up.copy()
-    counts[0] += genes
-    for _ in range(MOST_ROUNDS):
-        previous = counts
-        counts = counts * (likelihoods @ (1 / (counts @ likelihoods))) + made_up
-        if abs(counts - previous)[1:].sum() < 0.5:
-            break
-    return counts / counts.sum()
+    def _judge(self, genes: _Genes) -> Findings:
+        """No one sample may decide a call, so each must also hold without its weightiest."""
+        values, marks = self._whiten(genes)
+        evidence, axes = weigh(values, marks), self._whiteners[genes.kind] @ genes.kind.axes
+        whole, most = (
+            Posterior(each, self._states, self._weights)
+            for each in (evidence, without_weightiest_sample(evidence, values, marks, axes))
+        )
+        shares = genes.shares[0].mean(axis=1)
+        chances = np.minimum(whole.chances(shares), most.chances(shares))
+        return Findings(chances, whole.effects() * self._unit, whole.log_odds, whole.together())

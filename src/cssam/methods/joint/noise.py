@@ -1,128 +1,87 @@
-"""How samples vary together in genes that did not change, learned across genes.
+"""How samples vary together in genes of one kind, and how much of that may be taken for noise.
 
-Genes come in a few kinds. Each kind has its own covariance between samples, which holds hidden
-factors and noisy samples alike. A gene's own variance is drawn about a trend in intensity, so its
-residuals follow a mixture of multivariate t distributions.
+Hidden factors are most of the noise, and allowing for them finds many more changes. But a disease
+to which patients respond by different amounts looks like such a factor too. The two differ in that
+a true factor knows nothing of the contrast, and so follows it only by chance.
 """
-
-from dataclasses import dataclass, replace
-from functools import cached_property
-from math import lgamma
 
 import numpy as np
 
-MOST_KINDS = 6
-PRIOR_DEGREES = (2, 4, 6, 8, 12, 16, 24, 40, 80)
-ROUNDS = 15
-LEAST_TREND = 0.01
-"""Of its mean. Genes that sit on a floor barely vary, which does not make them precise."""
+PRIOR_FREEDOM = 6
+"""The weight, in samples, of its kind's variance in a gene's own."""
+RESPONSE_ODDS = 0.5
+"""The prior odds that a factor is part of the response."""
+RESPONSE_SPREAD = 3.0
+"""How many times further than by chance such a factor follows the contrast."""
+MOST_GUARDED = 3
+"""Of the directions that changes take, the main ones, in which the noise is not simply measured."""
 
 
-@dataclass(frozen=True)
-class Residuals:
-    """Genes that vary, rid of everything known but the labels. In float32."""
-
-    values: np.ndarray
-    """Dimensions x genes."""
-    trend: np.ndarray
-    """The variance that is usual at each gene's intensity, relative to the median gene's."""
-
-
-@dataclass(frozen=True)
-class Noise:
-    shares: np.ndarray
-    whiteners: np.ndarray
-    """Kinds x dimensions x dimensions: maps residuals to independent ones of unit variance."""
-    degrees: int
-    """The weight of the trend in each gene's variance. Its sum with the dimensions is even."""
-
-    @property
-    def power(self) -> int:
-        """A likelihood is a sum of squares to the minus this."""
-        return (self.degrees + self.whiteners.shape[1]) // 2
-
-    @cached_property
-    def log_heights(self) -> np.ndarray:
-        """The part of each kind's likelihood that is the same for all genes."""
-        return np.log(self.shares) + np.linalg.slogdet(self.whiteners)[1]
-
-    def squares(self, residuals: Residuals) -> np.ndarray:
-        """Kinds x genes: the sum of squared whitened residuals, with the trend's part."""
-        whitened = (one @ residuals.values for one in self.whiteners.astype(np.float32))
-        own = np.array([np.einsum("dg,dg->g", values, values) for values in whitened])
-        return own + self.degrees * residuals.trend
-
-    def explain(self, squares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Were the genes unchanged: their log likelihoods, and the probability of each kind."""
-        fits = self.log_heights.astype(np.float32)[:, None] - self.power * np.log(squares)
-        best = fits.max(axis=0)
-        relative = np.exp(np.maximum(fits - best, -30))
-        total = relative.sum(axis=0)
-        return best + np.log(total), relative / total
+def covariance(values: np.ndarray, weights: np.ndarray | float = 1.0) -> np.ndarray:
+    """Between the rows of dimensions x genes, of mean variance 1. No loud gene can dominate it."""
+    dimensions, genes = values.shape
+    weights = np.broadcast_to(weights, genes)
+    found, variances = np.eye(dimensions), np.mean(values**2, axis=0)
+    for repeat in range(2):
+        if repeat:
+            variances = np.mean(values * (np.linalg.inv(found).astype(np.float32) @ values), axis=0)
+        scaled = values * np.sqrt(weights / (variances + typical(variances) / 4), dtype=np.float32)
+        scatter = (scaled @ scaled.T).astype(float)
+        # As many made-up genes of independent noise as there are dimensions steady it.
+        scatter *= weights.sum() / max(np.trace(scatter), 1e-30)
+        found = (scatter + np.eye(dimensions)) * dimensions / (np.trace(scatter) + dimensions)
+    return found
 
 
-def variance_trend(values: np.ndarray, intensity: np.ndarray) -> np.ndarray:
-    variance = np.log(np.mean(values**2, axis=0))
-    slices = np.array_split(np.argsort(intensity), np.clip(len(intensity) // 200, 1, 30))
-    trend = np.interp(
-        intensity,
-        [np.median(intensity[genes]) for genes in slices],
-        [np.median(variance[genes]) for genes in slices],
-    )
-    trend = np.maximum(np.exp(trend), LEAST_TREND * np.exp(trend).mean())
-    return trend / np.median(trend)
+def typical(variances: np.ndarray) -> float:
+    """The median gene's. Genes on a floor barely vary, which does not make them precise."""
+    return float(max(np.median(variances), 0.01 * variances.mean(), 1e-8))
 
 
-def learn_noise(residuals: Residuals, intensity: np.ndarray) -> Noise:
-    """Fit the mixture by EM, without the labels. The kinds start as ranges of intensity."""
-    dimensions, genes = residuals.values.shape
-    # A kind needs genes to measure its covariance by, and dimensions to be told from the others.
-    kinds = max(min(genes // max(dimensions**2, 200), dimensions // 3, MOST_KINDS), 1)
-    membership = np.arange(kinds)[:, None] == np.argsort(np.argsort(intensity)) * kinds // genes
-    variance = np.mean(residuals.values**2, axis=0) / residuals.trend
-    typical = np.median(variance)
-    noise = _fit(residuals, membership, 2 * typical / (typical + variance), 4 + dimensions % 2)
-    for _ in range(ROUNDS):
-        squares = noise.squares(residuals)
-        own = squares - noise.degrees * residuals.trend
-        noise = replace(noise, degrees=_likeliest_degrees(noise, own / residuals.trend))
-        noise = refit_noise(noise, residuals, own + noise.degrees * residuals.trend, 1.0)
-    return noise
+def even_out(measured: np.ndarray, axes: np.ndarray) -> np.ndarray:
+    """The whitener of independent samples that are as noisy. `axes` is dimensions x samples."""
+    variances = np.ones(axes.shape[1])
+    for _ in range(8):
+        precise = np.linalg.solve(axes * variances @ axes.T, axes)
+        seen, expected = (np.sum(each * precise, axis=0) for each in (measured @ precise, axes))
+        variances *= (seen + 1e-6) / (expected + 1e-6)
+        variances = variances.clip(0.1 * np.median(variances))
+    return whitener(axes * variances @ axes.T)
 
 
-def refit_noise(
-    noise: Noise, residuals: Residuals, squares: np.ndarray, unchanged: np.ndarray | float
-) -> Noise:
-    """One round of EM, in which each gene counts by its probability of being unchanged."""
-    membership = noise.explain(squares)[1] * np.maximum(unchanged, np.float32(1e-6))
-    return _fit(residuals, membership, 2 * noise.power * residuals.trend / squares, noise.degrees)
+def whitener(measured: np.ndarray) -> np.ndarray:
+    return np.linalg.inv(np.linalg.cholesky(measured))
 
 
-def _fit(
-    residuals: Residuals, membership: np.ndarray, precision: np.ndarray, degrees: int
-) -> Noise:
-    dimensions = len(residuals.values)
-    whiteners = []
-    for weights in membership * precision:
-        scaled = residuals.values * np.sqrt(weights / residuals.trend)
-        scatter, total = (scaled @ scaled.T).astype(float), weights.sum(dtype=float)
-        # As many made-up genes of independent noise as there are dimensions keep a few real genes
-        # from fixing the covariance.
-        covariance = (scatter + np.eye(dimensions) * np.trace(scatter) / total) / (
-            total + dimensions
-        )
-        whiteners.append(np.linalg.inv(np.linalg.cholesky(covariance)))
-    sizes = membership.sum(axis=1, dtype=float) + 1
-    return Noise(sizes / sizes.sum(), np.array(whiteners), degrees)
+def response_probability(squared_z: np.ndarray) -> np.ndarray:
+    """That each factor is part of the response, from patterns x factors of how it follows them.
+
+    The last pattern is a plain shift, and counts as much as all the others.
+    """
+    evidence = np.exp((squared_z / 2 * (1 - RESPONSE_SPREAD**-2)).clip(max=50)) / RESPONSE_SPREAD
+    odds = RESPONSE_ODDS * (evidence[:-1].mean(axis=0) + evidence[-1]) / 2
+    return odds / (1 + odds)
 
 
-def _likeliest_degrees(noise: Noise, own_squares: np.ndarray) -> int:
-    dimensions = noise.whiteners.shape[1]
-    heights = noise.log_heights.astype(np.float32)[:, None]
+def guard(measured: np.ndarray, patterns: np.ndarray) -> np.ndarray:
+    """The covariance to judge changes by. `patterns` is as for `response_probability`.
 
-    def log_likelihood(degrees: int) -> float:
-        power = (degrees + dimensions) / 2
-        constant = lgamma(power) - lgamma(degrees / 2) + degrees / 2 * np.log(degrees)
-        return constant + (heights - power * np.log(own_squares + degrees)).max(axis=0).mean()
+    Factors are found where no change leaves a mark. Each predicts the noise along the patterns,
+    unless it is part of the response, and then its variance stays as doubt. What no factor predicts
+    is at least as noisy as in any other direction, however much of it was taken for changes.
+    """
+    count = min(patterns.shape[1] - 1, MOST_GUARDED, max(len(measured) // 4, 1))
+    along, across = np.hsplit(np.linalg.svd(patterns[:, :-1])[0], [count])
+    variances, rotation = np.linalg.eigh(across.T @ measured @ across)
+    factors = across @ rotation
+    slopes = along.T @ measured @ factors / variances
+    usual = 1 / np.mean(1 / variances)
+    own, turn = np.linalg.eigh(along.T @ measured @ along - slopes * variances @ slopes.T)
 
-    return max((degrees + dimensions % 2 for degrees in PRIOR_DEGREES), key=log_likelihood)
+    directions = along.T @ patterns
+    directions /= np.linalg.norm(directions, axis=0).clip(1e-12)
+    responds = response_probability((directions.T @ slopes) ** 2 * len(variances))
+    doubt = np.mean(responds * (variances - usual).clip(0))
+    factors += along @ slopes * (1 - responds)
+    along = along @ turn
+    return factors * variances @ factors.T + along * (own.clip(usual) + doubt) @ along.T

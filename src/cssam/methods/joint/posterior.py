@@ -1,87 +1,128 @@
-"""From the probabilities of states to those of a change in each cell type."""
+"""The ways in which a gene may have changed, and how probable each is.
+
+In a state, some cell types change by amounts drawn from a normal distribution. The amounts and the
+gene's variance integrate out in closed form.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
-from cssam.methods.joint.changes import EVERY_TYPE, Changes
-from cssam.methods.joint.model import Fit
-from cssam.methods.joint.noise import Noise
+from cssam.methods.joint.evidence import Evidence, invert
+from cssam.methods.joint.mixture import learn_weights, relative_likelihoods
 
-SHAPE_ERROR = 0.25
-"""The fraction of a change that a fit which is linear in the proportions may put elsewhere."""
-LEAST_DOUBT = 1e-12
-"""Genes that are placed more surely than this rank by their evidence of any change."""
+SIZES = (1.5, 4.5, 13.5)
+"""Standard deviations of a change, in those of the typical gene's noise."""
+CORRELATIONS = (0.95, 0.6, 0.0)
+"""Between cell types' changes, where all of them change."""
+ALONE, TOGETHER, UNEXPECTED = 0.9, 0.8, 0.55
+"""Discounts, so that a richer account of the changes must fit clearly better to be learned."""
+SCEPTICISM = 0.1
+"""Made-up unchanged genes per real gene. Correlated noise then cannot pass for faint changes."""
+PRESUMED = 0.85
+"""That the cell type with most of a gene's RNA takes part in a change of several."""
+ALL = slice(None)
+
+
+class State(NamedTuple):
+    shares: int
+    """Which of the evidence's shares hold."""
+    cell_types: slice
+    covariance: np.ndarray
+    discount: float
+
+
+def list_states(cell_types: int, shares: int) -> list[State]:
+    """All but the state of no change."""
+    alone = [
+        State(which, slice(k, k + 1), np.ones((1, 1)), UNEXPECTED if which else ALONE)
+        for which in range(shares)
+        for k in range(cell_types)
+    ]
+    together = [
+        State(0, ALL, correlation + (1 - correlation) * np.eye(cell_types), TOGETHER)
+        for correlation in CORRELATIONS
+    ]
+    return [
+        state._replace(covariance=state.covariance * size**2)
+        for state in alone + together
+        for size in SIZES
+    ]
 
 
 class Posterior:
-    """`up`, `down` and `neither` are cell types x genes, and add up to 1.
+    def __init__(
+        self, evidence: Evidence, states: list[State], weights: np.ndarray | None = None
+    ) -> None:
+        """Without `weights`, the states' prior probabilities are learned from these genes."""
+        self._evidence, self._states = evidence, states
+        self._fits = [_fit(evidence, state) for state in states]
+        logs = np.array([np.zeros_like(evidence.squares), *(fit.log_odds for fit in self._fits)])
+        likelihoods = relative_likelihoods(logs)
+        if weights is None:
+            made_up = np.r_[SCEPTICISM * logs.shape[1], np.full(len(states), 3 / len(states))]
+            discounts = np.array([1, *(state.discount for state in states)])
+            weights = learn_weights(likelihoods, made_up, 40, discounts)
+        self.weights = weights
+        likelihoods *= weights[:, None]
+        total = likelihoods.sum(axis=0)
+        self.unchanged, *self._probabilities = likelihoods / total
+        self.log_odds = np.log(likelihoods[1:].sum(axis=0)) + logs.max(axis=0) - np.log(weights[0])
+        """Of any change. It still ranks the genes whose probability rounds to 1."""
 
-    `neither` is a sum, not a difference, so that it keeps its precision when it is small.
-    """
+    def means(self) -> np.ndarray:
+        """Shares x cell types x genes: the expected changes."""
+        means = np.zeros_like(self._evidence.scores)
+        for state, fit, probability in self._each():
+            means[state.shares, state.cell_types] += probability * fit.means
+        return means
 
-    def __init__(self, fit: Fit, changes: Changes) -> None:
-        self._fit, self._changes = fit, changes
-        states, weights = fit.likelihoods.states, fit.weights
-        cell_types = len(changes.free_units)
-        self._places = changes.cell_type == np.r_[:cell_types, EVERY_TYPE][:, None]
-        listed = slice(1, 1 + len(changes.effect))
-        rises, falls = self._places & (changes.effect > 0), self._places & (changes.effect < 0)
-        sums = np.vstack([rises, falls]) * weights[listed] @ states[listed]
-        unchanged, free = weights[0] * states[0], weights[listed.stop :] @ states[listed.stop :]
-        self._changed = sums.sum(axis=0) + free
-        self._total = self._changed + unchanged
-        up, down = (sums / self._total).reshape(2, cell_types + 1, -1)
-        unchanged, free = unchanged / self._total, free / self._total
-        self.changed = self._changed / self._total
-        self.unplaced = up[-1] + down[-1]
-        """The probability of a plain shift, which follows no proportion."""
+    def chances(self, shares: np.ndarray) -> np.ndarray:
+        """The probabilities of a rise and of a fall: 2 x cell types x genes.
 
-        self._slopes, odds = _regress_on_every_type(fit)
-        against = 1 / (1 + odds)
-        self._in_free = free * odds * against
-        # One cell type that alone expresses a gene also shifts it plainly. So the regression's word
-        # on who takes part in a plain shift is only half believed.
-        self._in_plain = 0.75 - against / 2
-        self.up = up[:-1] + self._in_plain * up[-1] + self._in_free * (self._slopes > 0)
-        self.down = down[:-1] + self._in_plain * down[-1] + self._in_free * (self._slopes <= 0)
-        elsewhere = (1 - np.eye(cell_types, dtype=np.float32)) @ (up[:-1] + down[:-1])
-        self.neither = unchanged + elsewhere + (1 - self._in_plain) * self.unplaced + free * against
-
-    def statistics(self) -> np.ndarray:
-        """A signed row per cell type, from its posterior odds, and a last row for any change.
-
-        That one is from the Bayes factor, which does not grow with how many other genes changed,
-        so relabelling can give its null. Each is sqrt(2 log(1 + odds)): near a z score if large.
+        A change in all cell types cannot be told from one in most. So each takes part for certain
+        only on evidence of its own, and otherwise the less, the less of the RNA it holds.
         """
-        fit = self._fit
-        log_odds = np.log(self._changed / fit.weights[1:].sum()) + fit.likelihoods.log_unit
-        log_odds -= fit.noise.explain(fit.likelihoods.squares)[0]
-        anywhere = np.sqrt(2 * np.maximum(log_odds, np.log1p(np.exp(log_odds.clip(-60, 60)))))
-        doubt = self.neither + LEAST_DOUBT / (1 + anywhere**2)
-        placed = np.sqrt(2 * np.log1p((self.up + self.down) / doubt))
-        return np.vstack([np.copysign(placed, self.up - self.down), anywhere])
+        signs = np.array([1, -1], np.float32)[:, None, None]
+        alone, together = np.zeros((2, 2, *self._evidence.scores[0].shape), np.float32)
+        for state, fit, probability in self._each():
+            # The logistic curve is close to the normal one, and several times as quick.
+            signed = probability * expit(1.7 * signs * fit.means / np.sqrt(fit.variances))
+            (together if state.cell_types == ALL else alone)[:, state.cell_types] += signed
+        free = _fit(self._evidence, State(0, ALL, np.eye(len(shares)) * SIZES[1] ** 2, 1))
+        own = expit(((signs * free.means).clip(0) ** 2 / free.variances - 4) / 2)
+        presumed = PRESUMED * (shares / shares.max(axis=0)) ** 0.3
+        return alone + together * (presumed + (1 - presumed) * own)
 
     def effects(self) -> np.ndarray:
-        """The mean log2 fold change inside each cell type, supposing that it changed there."""
-        fit, changes = self._fit, self._changes
-        listed = slice(1, 1 + len(changes.effect))
-        sized = self._places * changes.effect * fit.weights[listed] @ fit.likelihoods.states[listed]
-        sized /= self._total
-        free = self._in_free * self._slopes * changes.free_units[:, None]
-        return (sized[:-1] + self._in_plain * sized[-1] + free) / (self.up + self.down)
+        """Cell types x genes: the expected change, supposing that there is one."""
+        totals = np.zeros_like(self._evidence.scores[0])
+        for state, _, probability in self._each():
+            totals[state.cell_types] += probability
+        return self.means().sum(axis=0) / totals
+
+    def together(self) -> np.ndarray:
+        """The probability that every cell type changed."""
+        return sum(each for state, _, each in self._each() if state.cell_types == ALL)
+
+    def _each(self) -> zip[tuple[State, _Fit, np.ndarray]]:
+        return zip(self._states, self._fits, self._probabilities, strict=True)
 
 
-def _regress_on_every_type(fit: Fit) -> tuple[np.ndarray, np.ndarray]:
-    """A ridge regression on the free changes: its slopes, and the odds that each is not 0."""
-    noise, traces = fit.noise, fit.traces.free
-    precision = np.tensordot(noise.shares, noise.whiteners.mT @ noise.whiteners, 1)
-    pooled = Noise(np.ones(1), np.linalg.cholesky(precision).T[None], noise.degrees)
-    covariance = np.linalg.inv(traces.T @ precision @ traces + np.eye(traces.shape[1]))
-    scores = (traces.T @ precision).astype(np.float32) @ fit.residuals.values
-    slopes = covariance.astype(np.float32) @ scores
-    left = pooled.squares(fit.residuals)[0] - np.einsum("kg,kg->g", slopes, scores)
-    variance = np.maximum(left, noise.degrees * fit.residuals.trend) / (2 * noise.power)
-    # Savage and Dickey's ratio: the prior's density at 0 over the posterior's.
-    squared = slopes**2
-    size = squared.sum(axis=0)
-    spread = np.diag(covariance).astype(np.float32)[:, None] * variance + SHAPE_ERROR**2 * size
-    return slopes, np.sqrt(spread / (variance + size)) * np.exp(squared / spread / 2)
+class _Fit(NamedTuple):
+    means: np.ndarray
+    variances: np.ndarray
+    log_odds: np.ndarray
+
+
+def _fit(evidence: Evidence, state: State) -> _Fit:
+    rows = state.cell_types
+    scores = evidence.scores[state.shares][rows]
+    prior = np.linalg.inv(state.covariance).astype(np.float32)[..., None]
+    inverse, log_determinant = invert(evidence.information[state.shares][rows, rows] + prior)
+    means = np.einsum("klg,lg->kg", inverse, scores)
+    left = (1 - np.einsum("kg,kg->g", means, scores) / evidence.squares).clip(1e-5)
+    widening = log_determinant + float(np.linalg.slogdet(state.covariance)[1])
+    variances = np.einsum("kkg->kg", inverse) * (left * evidence.squares / evidence.freedom)
+    return _Fit(means, variances.clip(1e-12), -(evidence.freedom * np.log(left) + widening) / 2)

@@ -1,0 +1,147 @@
+"""The genes, sorted into kinds and rid of all that is known but the contrast.
+
+Genes of one kind have like shares and intensity, and so have like noise: in a monocyte gene, the
+sample with few monocytes is noisy, and monocytes' hidden factors show. Nothing here sees the
+contrast, so it serves every relabelling.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.cluster.vq import kmeans, vq
+from scipy.linalg import null_space
+
+from cssam.methods.comparison import Comparison
+from cssam.methods.joint.noise import covariance, even_out, typical
+from cssam.methods.joint.shares import Shares, mixed, sample_shares
+from cssam.numerics.least_squares import orthonormal_basis
+
+MOST_KINDS = 8
+TEACHERS = 16_000
+"""At most so many evenly spaced genes teach what is learned across genes."""
+
+
+@dataclass(frozen=True, eq=False)
+class Kind:
+    genes: np.ndarray
+    teachers: slice
+    values: np.ndarray
+    """Dimensions x genes, in float32."""
+    axes: np.ndarray
+    """Dimensions x samples. It evens out noisy samples, and each dimension is a factor."""
+    variances: np.ndarray
+    """Of each dimension, in a typical gene."""
+    patterns: np.ndarray
+    """Samples x cell types: the typical gene's shares, and a last column of ones."""
+
+
+class Expression:
+    """A comparison's values, a few genes at a time, on the scale that the model works on."""
+
+    def __init__(self, comparison: Comparison) -> None:
+        self._comparison = comparison
+        self.count = comparison.expression.shape[1]
+        # A trace of every cell type keeps a gene that only one expresses from a log of 0.
+        self.proportions = comparison.proportions + 1e-4 * comparison.proportions.mean(axis=0)
+        # Methylation adds up as it is, and every cell holds the same DNA.
+        self.has_shares = not comparison.bounded
+
+    def values(self, genes: np.ndarray | slice) -> np.ndarray:
+        values = self._comparison.expression[:, genes]
+        if not (self._comparison.logged or self._comparison.bounded):
+            values = np.log2(np.maximum(values, abs(values).mean(axis=0) / 32 + 1e-30))
+        return values.astype(np.float32)
+
+    def shares(self, *contrast: np.ndarray) -> np.ndarray:
+        """Cell types x genes, allowing for the contrast if it is given."""
+        even = self.proportions.mean(axis=0).astype(np.float32)[:, None]
+        shares = np.broadcast_to(even, (len(even), self.count))
+        if not self.has_shares:
+            return shares
+        profiles = self._comparison.profiles
+        if profiles is None:
+            profiles = np.broadcast_to(np.nan, shares.shape)
+        others = np.column_stack([self._comparison.nuisance, *contrast])
+        few = spaced(self.count, TEACHERS // 4)
+        learned = Shares(self.proportions, others, self.values(few), profiles[:, few])
+        return np.hstack(
+            [learned.of(self.values(part), profiles[:, part]) for part in parts(self.count, 1000)]
+        )
+
+    def sample_shares(self, shares: np.ndarray) -> list[np.ndarray]:
+        """The shares that genes may have in each sample, as cell types x samples x genes or 1.
+
+        A gene may be switched on in cells that hardly express it otherwise, which its own shares
+        rule out. So a cell type may also hold twice as much of the RNA as others, cell for cell.
+        """
+        cells = self.proportions.T[:, :, None].astype(np.float32)
+        if not self.has_shares:
+            return [cells]
+        return [sample_shares(self.proportions, shares), 2 * cells / (1 + cells)]
+
+
+def sort_into_kinds(comparison: Comparison, expression: Expression) -> list[Kind]:
+    shares, count, samples = expression.shares(), expression.count, len(comparison.samples)
+    free = null_space(comparison.known.T).T
+
+    known = orthonormal_basis(comparison.known).astype(np.float32)
+
+    def residuals(genes: np.ndarray) -> np.ndarray:
+        values = expression.values(genes)
+        values -= values.mean(axis=0)
+        values -= known @ (known.T @ values)
+        if expression.has_shares:
+            curves = mixed(expression.proportions, shares[:, genes])
+            values -= _fitted_curves(values, curves - known @ (known.T @ curves))
+        return values
+
+    intensity = np.hstack([expression.values(part).mean(axis=0) for part in parts(count, samples)])
+    kinds, teachers = [], spaced(count, TEACHERS)
+    for genes in _cluster(shares, intensity, len(free)):
+        axes, variances = _factors(residuals(genes[teachers]), free)
+        values = np.empty((len(axes), len(genes)), np.float32)
+        for part in parts(len(genes), samples):
+            values[:, part] = axes @ residuals(genes[part])
+        usual = expression.sample_shares(shares[:, genes[spaced(len(genes), 200)]])[0].mean(axis=2)
+        patterns = np.c_[usual.T, np.ones(samples, np.float32)]
+        kinds.append(Kind(genes, teachers, values, axes, variances, patterns))
+    return kinds
+
+
+def _cluster(shares: np.ndarray, intensity: np.ndarray, dimensions: int) -> list[np.ndarray]:
+    """The genes of each kind. A kind needs enough of them to measure its covariance by."""
+    ranks = np.argsort(np.argsort(intensity)) / len(intensity)
+    traits = np.c_[np.sqrt(shares.T), 0.8 * ranks]
+    least = max(10 * dimensions, 200)
+    count = np.clip(min(len(traits), TEACHERS) // (2 * least), 1, MOST_KINDS)
+    centres = kmeans(traits[spaced(len(traits), TEACHERS // 4)], count, iter=1, rng=0)[0]
+    sizes = np.bincount(vq(traits, centres)[0], minlength=len(centres))
+    nearest = vq(traits, centres[sizes >= min(least, sizes.max())])[0]
+    return [np.flatnonzero(nearest == kind) for kind in np.unique(nearest)]
+
+
+def _fitted_curves(values: np.ndarray, curves: np.ndarray) -> np.ndarray:
+    """A logged mixture curves, unless a gene's values say otherwise: background can hide it."""
+    prior = 4 * np.mean(values**2, axis=0) + 1e-12
+    seen = (np.sum(values * curves, axis=0) + prior) / (np.sum(curves**2, axis=0) + prior)
+    return curves * seen.clip(0, 1)
+
+
+def _factors(residuals: np.ndarray, free: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Axes within `free` (dimensions x samples), and the variance along each."""
+    measured = covariance(free.astype(np.float32) @ residuals)
+    even = even_out(measured, free)
+    variances, rotation = np.linalg.eigh(even @ measured @ even.T)
+    variances *= np.mean(1 / variances)
+    axes = rotation.T @ even @ free
+    axes /= typical(np.mean((axes @ residuals) ** 2 / variances[:, None], axis=0)) ** 0.5
+    return axes.astype(np.float32), variances.astype(np.float32)
+
+
+def spaced(count: int, most: int) -> slice:
+    return slice(None, None, -(-count // most))
+
+
+def parts(genes: int, values_per_gene: int, values: int = 1_000_000) -> list[slice]:
+    step = max(values // values_per_gene, 1)
+    return [slice(start, start + step) for start in range(0, genes, step)]
