@@ -49,6 +49,13 @@ def htseq(counts):
 TOOLS = {
     "{}/quant.sf": salmon,
     "{}/salmon/quant.sf.gz": lambda counts: salmon(counts, "{0}|{1}|-|-|N-201|N|900|coding|"),
+    "{}.sf": lambda counts: (
+        salmon(counts)
+        .replace("\t", ";")
+        .replace(".5", ",5")
+        .replace(".0\n", "\r\n")
+        .replace(".1;", ",1;")
+    ),
     "{}_quant/abundance.tsv": lambda counts: lines(
         "target_id\tlength\teff_length\test_counts\ttpm\n", "{0}\t9\t7\t{2}\t1", halves(counts)
     ),
@@ -140,7 +147,7 @@ def test_a_series_archive(tmp_path, form):
     ("content", "cause"),
     [
         (salmon(COUNTS["a2"]).rsplit("\n", 9)[0], "do not list the same features"),
-        (salmon(COUNTS["a2"])[:-12], "damaged or cut short"),
+        (salmon(COUNTS["a2"])[:-12], "may be cut short"),
         (htseq(COUNTS["a2"]), "from salmon, and .* from HTSeq"),
         (COUNTS.to_csv(), "several columns of values"),
         ("", "is empty"),
@@ -165,7 +172,7 @@ def gct(version="1.3", features=120):
 
 def test_gct_is_read_by_its_stated_dimensions(tmp_path):
     assert_plain(load(tmp_path, expression=put(tmp_path, "a.gct", gct("1.2"))))
-    dataset = load(tmp_path, expression=put(tmp_path, "a.gct.gz", gct()))
+    dataset = load(tmp_path, expression=put(tmp_path, "a.gct.gz", "A title\n" + gct()))
     assert_plain(dataset)
     assert dataset.samples.to_dict("list") == {"group": [*"xxyy"], "age": ["40", "", "50", "60"]}
     with pytest.raises(InputError, match=r"states 121 features .* but has 120"):

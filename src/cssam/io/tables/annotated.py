@@ -33,8 +33,8 @@ def read_h5ad(path: Path) -> Expression:
         ) from None
     try:
         with h5py.File(path) as file, warnings.catch_warnings(action="ignore"):
-            samples, features = (len(anndata.io.read_elem(file[key])) for key in ("obs", "var"))
-            check_shape(path.name, features, samples)
+            about: list[Any] = [anndata.io.read_elem(file[key]) for key in ("var", "obs")]
+            check_shape(path.name, *map(len, about))
             data = anndata.read_h5ad(path)
     except InputError:
         raise

@@ -30,10 +30,10 @@ def read_expression(
 ) -> Expression:
     """`sheet` is a workbook's worksheet. What is `listed` is a sample, whatever its name."""
     path = Path(path)
-    start = open_unpacked(path).read(64)
+    start = open_unpacked(path).read(1024)
     if sheet is None and start.startswith(annotated.HDF5):
         return annotated.read_h5ad(path)
-    if sheet is None and gct.FIRST_LINE.match(start):
+    if sheet is None and gct.VERSION_LINE.search(start):
         return gct.read_gct(path)
     return from_table(read_table(path, subject, sheet, numbers=True), listed)
 

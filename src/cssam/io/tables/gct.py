@@ -17,7 +17,7 @@ from cssam.io.tables.table_cells import cell_text
 from cssam.io.tables.table_layout import Layout, Row
 from cssam.io.tables.table_text import read_text
 
-FIRST_LINE = re.compile(rb'(\xef\xbb\xbf)?"?#1\.[23]\b')
+VERSION_LINE = re.compile(rb'(\A|\xef\xbb\xbf|[\r\n])"?#1\.[23]"?[\s,;]')
 EMPTY = (*NOT_AVAILABLE, "na", "-666")
 
 
@@ -26,10 +26,10 @@ def read_gct(path: Path) -> Expression:
     head = _Head()
     opener = partial(open_unpacked, path, MAX_STREAMED_BYTES)
     table = read_text(path.name, opener, True, path.stat().st_size, head.layout)
-    if not table.columns or len(table.columns[0]) != head.features:
+    if (rows := len(table.text(0)) if table.columns else 0) != head.features:
         raise InputError(
             f"{path.name} states {head.features:,} features on its second line, but has "
-            f"{len(table.columns[0]) if table.columns else 0:,}. If it is not cut short, correct "
+            f"{rows:,}. If it is not cut short, correct "
             "that line."
         )
     first = len(table.header) - head.samples
@@ -53,7 +53,9 @@ class _Head:
     about_samples: list[list[str]]
 
     def layout(self, name: str, head: Sequence[Row]) -> Layout:
-        filled = {at: row for at, row in enumerate(head) if any(map(cell_text, row))}
+        versions = (at for at, row in enumerate(head) if row and row[0].startswith("#1."))
+        start = next(versions, 0)
+        filled = {at: row for at, row in enumerate(head[start:], start) if any(map(cell_text, row))}
         rows = [list(map(cell_text, row)) for row in filled.values()]
         sizes = " ".join(rows[1]).split() if len(rows) > 2 else []
         if len(sizes) not in (2, 4) or not all(map(str.isdecimal, sizes)):

@@ -154,7 +154,8 @@ def _has_words(table: Table, column: int) -> bool:
 
 def _spread_of_cells(table: Table, column: int) -> list[str]:
     """Some of a column's filled cells, from top to bottom."""
-    cells = table.columns[column] if table.is_text(column) else table.text(column)
+    held = table.columns[column]
+    cells = held if table.is_text(column) and not isinstance(held, Numbers) else table.text(column)
     picks = np.linspace(0, len(cells) - 1, min(len(cells), 200)).astype(int)
     texts = map(cell_text, cells.take(picks).to_pylist())
     return [text for text in texts if text not in MISSING]
@@ -181,7 +182,7 @@ def _parse_values(
                 )
             is_text[row] = True
     if (infinite := np.isinf(values)).any():
-        row, sample = np.unravel_index(infinite.argmax(), infinite.shape)
+        row, sample = divmod(int(infinite.argmax()), len(samples))
         raise InputError(
             f"{table.name} has {infinite.sum():,} infinite value(s), the first in row "
             f"'{ids[row]}', column '{table.header[samples[sample]]}'. If they are logs of 0, "

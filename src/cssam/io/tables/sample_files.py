@@ -106,10 +106,10 @@ def _like(first_file: PurePath, first: Quantified, file: PurePath, read: Quantif
         )
     if not own.index.equals(ids):
         unshared = ids.symmetric_difference(own.index)
-        if len(unshared) or own.index.has_duplicates or ids.has_duplicates:
+        if len(unshared):
             raise InputError(
                 f"{first_file} ({len(ids):,} rows) and {file} ({len(own):,}) do not list the same "
-                f"features: see {name_some(unshared, 3) or 'their repeated ids'}. One is cut "
+                f"features: see {name_some(unshared, 3)}. One is cut "
                 "short, or they need quantifying against one annotation."
             )
         own = own.loc[ids]

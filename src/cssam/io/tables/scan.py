@@ -24,7 +24,7 @@ def scan(
     lines: np.ndarray,
     cells: np.ndarray,
     pool: np.ndarray,
-) -> tuple[int, int, int]:
+) -> tuple[int | np.int64, int, int]:
     """Parse lines until `text`, which ends with a line end, or `values` is used up.
 
     A plain number in column c goes to `values[row, slots[c]]`. Any other filled cell, and each
@@ -88,7 +88,7 @@ def _number(text: np.ndarray, at: U, mark: int) -> tuple[float, U, bool]:
     is_negative = text[at] == MINUS
     first = at + U(is_negative)
     digits, at = _digits(text, first, U(0))
-    count, power = np.int64(at - first), 0
+    count, power = np.int64(at - first), np.int64(0)
     if text[at] == mark:
         first = at + ONE
         digits, at = _digits(text, first, digits)

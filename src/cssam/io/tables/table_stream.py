@@ -44,7 +44,7 @@ def read_stream(
 
     numeric = [column for column in range(len(layout.header)) if holds_values(column)]
     cells = (cell_text(row[column]) for row in head[:20] for column in numeric if column < len(row))
-    line = np.mean([sum(map(len, row)) + len(row) for row in head] or [np.inf])
+    line = np.mean([sum(map(len, row)) + len(row) for row in head] or [size + 1])
     expected = min(int(1.1 * size / line), SINGLE_PRECISION_FROM // (len(numeric) + 1))
     reader = _Reader(name, separator, decimal_mark(cells, name), layout, numeric, expected)
     try:

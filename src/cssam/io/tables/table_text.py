@@ -37,10 +37,12 @@ def read_text(
     numbers: bool,
     size: int = 0,
     layout_of: Callable[[str, Sequence[Row]], Layout] = find_layout,
+    one_of_many: bool = False,
 ) -> Table:
     """With `numbers`, a large table is parsed as it is read, straight into one array.
 
-    `size` is the least number of bytes to expect.
+    `size` is the least number of bytes to expect. For `one_of_many` files, the compiled parser
+    is worth loading sooner.
     """
     lines = _head_lines(name, opener)
     separator = _find_separator(lines)
@@ -48,7 +50,8 @@ def read_text(
     head, ends = zip(*_head_rows(reader), strict=True) if lines else ((), ())
     layout = layout_of(name, head)
     stream = opener()
-    if numbers and len(start := stream.read(STREAMED_FROM)) == STREAMED_FROM:
+    large = STREAMED_FROM // 16 if one_of_many else STREAMED_FROM
+    if numbers and len(start := stream.read(large)) == large:
         from cssam.io.tables.table_stream import read_stream  # late, since it loads numba
 
         above = "".join(islice(_lines(name, opener), ends[layout.body_start - 1])).encode()
