@@ -208,7 +208,8 @@ LONG = COUNTS.rename_axis("gene").reset_index().melt("gene", var_name="sample", 
 
 @pytest.mark.parametrize("order", [["gene", "sample", "n"], ["sample", "n", "gene"]])
 def test_a_long_table_is_pivoted(tmp_path, order):
-    assert_plain(load(tmp_path, expression=put(tmp_path, "t", LONG[order].to_csv(index=False))))
+    text = LONG[order].to_csv(index=False) + "Total,,\n"
+    assert_plain(load(tmp_path, expression=put(tmp_path, "t", text)))
     assert_plain(dataset_from_memory(LONG[order], SHEET, Study()))
 
 

@@ -13,13 +13,9 @@ from cssam.io.tables.matrix import (
     as_expression,
     find_ids,
     find_samples,
-    find_symbol_column,
-    symbols_in,
 )
 from cssam.io.tables.table import read_table
 from cssam.io.tables.table_cells import Table
-
-__all__ = ["find_symbol_column", "read_expression", "symbols_in", "without_copy_number"]
 
 
 def read_expression(

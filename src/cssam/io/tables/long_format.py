@@ -4,9 +4,10 @@ from itertools import combinations
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from cssam.core.errors import InputError, name_some
-from cssam.core.notes.tables import PIVOTED
+from cssam.core.notes.tables import PIVOTED, ROWS_LEFT_OUT
 from cssam.io.limits import check_shape
 from cssam.io.tables import headings
 from cssam.io.tables.matrix import holds_numbers
@@ -37,6 +38,13 @@ def widened(table: Table) -> Table:
     counts = [column for column in measures if headings.names_counts(header[column])]
     if len(values := counts or measures) != 1:
         _refuse(table, f"several columns ({name_some(header[c] for c in values)}) may hold values")
+    # A row of totals or of units lacks one of the two.
+    is_named = pc.and_(*(pc.not_equal(table.text(column), "") for column in (feature, sample)))
+    if not pc.all(is_named).as_py():
+        columns = [table.text(column).filter(is_named) for column in range(len(header))]
+        left_out = {"count": is_named.false_count, "what": "with no id", "listed": ""}
+        notes = [*table.notes, ROWS_LEFT_OUT(file=table.name, **left_out)]
+        return widened(Table(table.name, header, columns, notes))
     ids, names = coded[feature].dictionary, coded[sample].dictionary.to_pylist()
     check_shape(table.name, len(ids), len(names))
     row_of = np.full((len(names), len(ids)), -1)
