@@ -15,6 +15,8 @@ _LEAST_FREEDOM = 3
 _ROUNDS = 5
 # Of the median sample's variance. Duplicates have no residual, which does not make them exact.
 _LEAST_VARIANCE = 0.25
+_CHANCE = 0.95
+"""The contrast is within chance if it explains no more than this share of relabellings do."""
 _RATIOS = 2.0 ** np.arange(-5, 7)
 
 
@@ -26,7 +28,7 @@ def find_spreads(comparison: Comparison) -> tuple[np.ndarray, np.ndarray]:
         return np.ones((1, samples)), usual
     model = orthonormal_basis(comparison.known, comparison.contrast)
     present = 1 - np.bincount(comparison.gaps[0], minlength=samples) / features
-    spreads = _sample_spreads(enough_features(comparison.expression), model, present)
+    spreads = _sample_spreads(comparison, present)
     leverage = (comparison.contrast - comparison.contrast.mean()) ** 2
     weighty = leverage > 1.001 * leverage.mean()
     if not weighty.any():
@@ -37,17 +39,29 @@ def find_spreads(comparison: Comparison) -> tuple[np.ndarray, np.ndarray]:
     return spreads * 2 ** np.outer(steps / 4, weighty), patterns
 
 
-def _sample_spreads(values: np.ndarray, model: np.ndarray, present: np.ndarray) -> np.ndarray:
-    """A sample's variance is its mean squared residual over genes, each in the gene's own units."""
+def _sample_spreads(comparison: Comparison, present: np.ndarray) -> np.ndarray:
+    """A sample's variance is its mean squared residual over genes, each in the gene's own units.
+
+    The contrast's effect is fitted away only as far as it is beyond chance. To fit all of it would
+    favour the real labels, and to fit none would take a broad change for noise.
+    """
+    values, known = enough_features(comparison.expression), orthonormal_basis(comparison.known)
+    labellings = np.vstack([comparison.contrast, comparison.typical]).T
     variances = np.ones(len(values))
     for _ in range(_ROUNDS):
         spreads = np.sqrt(variances)[:, None]
-        basis = np.linalg.qr(model / spreads)[0]
-        squares = _squared_residuals(values / spreads, basis)
-        totals = squares.sum(axis=0)
-        freedom = 1 - (basis**2).sum(axis=1)
+        basis = np.linalg.qr(known / spreads)[0]
+        rest, axes = (_residuals(each / spreads, basis) for each in (values, labellings))
+        axes /= np.linalg.norm(axes, axis=0) + 1e-9
+        scaled = rest * np.sqrt(_gene_weights(rest))
+        observed, *null = (scaled @ scaled.T @ axes * axes).sum(axis=0) + 1e-30
+        # A steep ramp, since a step would let the rounds swing between its two sides.
+        kept = min(np.quantile(null, _CHANCE) / observed, 1) ** 4
+        rest -= np.outer((1 - kept) * axes[:, 0], axes[:, 0] @ rest)
+        shares = rest**2 @ _gene_weights(rest)
+        lost = 1 - min(kept**2 * max(observed / np.mean(null), 1), 1)
+        freedom = 1 - (basis**2).sum(axis=1) - lost * axes[:, 0] ** 2
         measured = freedom > 0.01
-        shares = squares @ (1 / (totals + 0.1 * np.median(totals) + 1e-30))
         variances[measured] *= shares[measured] / (freedom * present.clip(0.05))[measured]
         if not (typical := np.median(variances[measured])):
             return np.ones(len(values))
@@ -61,7 +75,7 @@ def _sample_spreads(values: np.ndarray, model: np.ndarray, present: np.ndarray) 
 def _variance_ratios(
     expression: np.ndarray, model: np.ndarray, spreads: np.ndarray, weighty: np.ndarray
 ) -> np.ndarray:
-    """Per feature, the expected variance of the weighty samples over the others', at least 1.
+    """Per feature, the likely variance of the weighty samples over the others', at least 1.
 
     The ratios' distribution is learned across features, so chance differences change nothing.
     """
@@ -72,7 +86,7 @@ def _variance_ratios(
         return np.ones(expression.shape[1])
     own, others = 1e-30 + np.hstack(
         [
-            sides @ _squared_residuals(expression[:, part] / spreads[:, None], basis)
+            sides @ _residuals(expression[:, part] / spreads[:, None], basis) ** 2
             for part in feature_slices(expression)
         ]
     )
@@ -83,9 +97,14 @@ def _variance_ratios(
     prior = np.where(_RATIOS == 1, 1, 0.01)
     for _ in range(50):
         prior = prior * (teachers @ (1 / (prior @ teachers)))
-    return (prior * _RATIOS.clip(1)) @ likelihoods / (prior @ likelihoods)
+    # False calls come from the ratios that are larger than they look, so those count for more.
+    return np.sqrt((prior * _RATIOS.clip(1) ** 2) @ likelihoods / (prior @ likelihoods))
 
 
-def _squared_residuals(values: np.ndarray, basis: np.ndarray) -> np.ndarray:
-    rest = values - basis @ (basis.T @ values)
-    return np.square(rest, out=rest)
+def _gene_weights(rest: np.ndarray) -> np.ndarray:
+    totals = np.einsum("sf,sf->f", rest, rest)
+    return 1 / (totals + 0.1 * np.median(totals) + 1e-30)
+
+
+def _residuals(values: np.ndarray, basis: np.ndarray) -> np.ndarray:
+    return values - basis @ (basis.T @ values)
