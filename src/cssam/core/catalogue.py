@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from cssam.core.lists import FDR_LEVELS, WHOLE_SAMPLE, Family
 
-__all__ = ["FDR_LEVELS", "TESTS", "WHOLE_SAMPLE", "Entry", "Family"]
+__all__ = ["FDR_LEVELS", "LEADING_TESTS", "TESTS", "WHOLE_SAMPLE", "Entry", "Family"]
 
 
 class Entry(NamedTuple):
@@ -14,6 +14,8 @@ class Entry(NamedTuple):
     """How a methods section names the test: "Genes were tested by ..."."""
     families: tuple[Family, ...] = (Family.CELL_TYPES,)
     default: bool = True
+    log_effect: bool = False
+    """Whether `effect` is log2 even where the tests run on the linear scale."""
 
 
 TESTS = {
@@ -44,6 +46,7 @@ TESTS = {
         "Did the gene change, and which cell type most probably carries the change? It learns "
         "across genes how cell types change, and so finds more.",
         "a joint empirical Bayes test of which cell types carry each change",
+        log_effect=True,
     ),
     "normal_scores": Entry(
         "Normal scores",
@@ -53,3 +56,6 @@ TESTS = {
         default=False,
     ),
 }
+
+LEADING_TESTS = ("whole_tissue", "joint", "cell_type")
+"""In each family, the first of these that ran gives the answer and the gene sets."""

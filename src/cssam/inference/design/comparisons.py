@@ -68,7 +68,7 @@ def build_comparison(
         bounded=bounded,
         published=study.as_published,
         contrast_count=contrast_count,
-        options={name: dict(own) for name, own in study if name in TESTS},
+        options={name: own.model_dump() for name, own in study if name in TESTS},
     )
 
 

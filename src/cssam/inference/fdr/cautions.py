@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from cssam.core.notes import Note, design
+from cssam.core.notes import Note
 from cssam.core.notes.design import (
     CONFOUNDED,
+    ENUMERATED,
     FEW_RELABELLINGS,
     MATCHED,
     UNFITTED_RELABELLINGS,
@@ -14,8 +15,6 @@ from cssam.core.notes.design import (
 from cssam.inference.permute.experiment import Experiment
 from cssam.inference.permute.schedule import count_seen
 from cssam.inference.permute.tally import Tally
-
-ENUMERATED = "possible relabellings."
 
 # Matching moves fewer labels than free relabelling. Below this share of them, little is testable.
 _LEAST_MOBILITY = 0.45
@@ -31,7 +30,7 @@ def relabelling_notes(experiment: Experiment, tallies: Sequence[Tally]) -> Itera
     if relabelling.matched and relabelling.is_conditioned:
         yield MATCHED(family=layout.family, conditions=conditions)
     if experiment.exhaustive:
-        yield design.ENUMERATED(**about, count=experiment.size)
+        yield ENUMERATED(**about, count=experiment.size)
     for trial, tally in zip(experiment.trials, tallies, strict=True):
         seen = count_seen(trial.size, trial.thinned)
         if unfitted := seen - np.count_nonzero(tally.weights):

@@ -98,7 +98,7 @@ class Experiment:
         self, name: str, test: GeneTest, precision: type[np.floating], digest: str
     ) -> Trial:
         observed = np.array(test.statistics(self.layout.contrast[None], precision)[0], float)
-        pilot = self._pilot(test, min(_PILOT_LABELLINGS, 2 * self._per_call))
+        pilot = self.pilot(test, min(_PILOT_LABELLINGS, 2 * self._per_call))
         null = np.concatenate([test.statistics(row[None], np.float32) for row in pilot])
         thresholds = Thresholds(observed, null)
         spare, none = np.zeros((1, thresholds.slots), np.int64), np.zeros(1, np.int64)
@@ -108,7 +108,7 @@ class Experiment:
         size, thinned = self.size if test.relabelled else 1, test.costly and not self.exhaustive
         return Trial(name, test, observed, scores, thresholds, size, thinned, own.hexdigest())
 
-    def _pilot(self, test: GeneTest, count: int) -> np.ndarray:
+    def pilot(self, test: GeneTest, count: int) -> np.ndarray:
         """Typical labellings, which keep the slots the same in every run."""
         typical = self.layout.typical
         return np.vstack([typical[test.can_fit(typical)], self.layout.contrast])[:count]
@@ -192,7 +192,7 @@ class Experiment:
 
     def seconds_per_labelling(self, trial: Trial) -> float:
         """CPU time, from a short probe."""
-        pilot, sums = self._pilot(trial.test, CHUNK), trial.empty_sums()
+        pilot, sums = self.pilot(trial.test, CHUNK), trial.empty_sums()
         count, seconds = 1 if trial.test.costly else self._per_call, []
         for repeat in range(2):
             labellings = np.roll(pilot, -repeat, axis=0)[:count]
