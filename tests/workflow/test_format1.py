@@ -1,4 +1,4 @@
-"""format1/ is a simulated study as release 0.1 left it, less its cache, page and figures."""
+"""format1/ is a simulated study as release 0.1 left it, less its shards, page and figures."""
 
 import shutil
 from pathlib import Path

@@ -72,8 +72,8 @@ rule proportions:
     conda:
         "../../envs/cssam.yaml"
     resources:
-        mem_mb=memory(per_data_mb(15)),
-        runtime=minutes(per_data_mb(0.5)),
+        mem_mb=memory(per_data_mb(15, VALUE_ROLES + REFERENCE_ROLES)),
+        runtime=minutes(per_data_mb(2, VALUE_ROLES + REFERENCE_ROLES)),
     params:
         settings=lambda wildcards: settings_of(wildcards.dataset, Tissue),
         code=code("proportions"),

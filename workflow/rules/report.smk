@@ -35,7 +35,7 @@ rule report:
     conda:
         "../../envs/cssam.yaml"
     resources:
-        mem_mb=memory(per_data_mb(20)),
+        mem_mb=memory(report_mb),
         runtime=minutes(per_data_mb(0.5)),
     params:
         settings=lambda wildcards: settings_of(wildcards.dataset),

@@ -7,6 +7,13 @@ from math import ceil
 BASE_MB = 1000
 BASE_MINUTES = 10
 
+VALUE_ROLES = ("series", "table", "expression", "cel")
+REFERENCE_ROLES = tuple(
+    f"{key} {role}" for key in ("reference", "profiles") for role in VALUE_ROLES
+)
+# Single cells are read a part at a time, so a file of any size counts for no more than this.
+STREAMED_MB = 200
+
 
 def memory(megabytes):
     """`megabytes(wildcards, input)` is what a job needs on top of the base."""
@@ -22,29 +29,44 @@ def minutes(seconds):
     )
 
 
-def per_data_mb(amount):
+def per_data_mb(amount, roles=VALUE_ROLES):
     """Judged from the source files, as a group of jobs is submitted before its tables exist."""
-    return lambda wildcards, input: amount * sum(map(matrix_mb, source_files(input)))
+    return lambda wildcards, input: amount * sum(matrix_mb(input, role) for role in roles)
 
 
-def source_files(input):
-    path = Path(input.sources)
-    return json.loads(path.read_text())["files"] if path.exists() else []
-
-
-def matrix_mb(source):
-    """Roughly what a file's values take as a matrix of floats."""
-    path, role = Path(source["path"]), source["role"].removeprefix("reference ")
-    if role not in ("series", "table", "expression", "cel") or not path.is_file():
-        return 0
-    swelling = 0.1 if role == "cel" else 1 if path.suffix in (".tsv", ".csv", ".txt") else 3
-    return swelling * path.stat().st_size / 1e6
+def matrix_mb(input, role):
+    """Roughly what the values in a role's files take as a matrix of floats."""
+    record = Path(input.sources)
+    sources = json.loads(record.read_text())["files"] if record.exists() else []
+    paths = [Path(source["path"]) for source in sources if source["role"] == role]
+    # A CEL file, or a tool's file of one sample, holds much beside one value per gene.
+    is_by_sample = role.endswith("cel") or len(paths) > 1
+    total = 0
+    for path in filter(Path.is_file, paths):
+        swelling = 1 if path.suffix in (".tsv", ".csv", ".txt", ".sf") else 3
+        size = swelling * path.stat().st_size / 1e6
+        if is_by_sample or path.suffix == ".tar":
+            size /= 10
+        is_cells = path.suffix == ".h5ad" and role in REFERENCE_ROLES
+        total += min(size, STREAMED_MB) if is_cells else size
+    return total
 
 
 def prepared_works(input):
     """Empty until the checkpoint has run."""
-    path = Path(input.prepared, "work.json")
-    return read_works(path) if path.exists() else []
+    if "prepared" in input.keys():
+        path = Path(input.prepared, "work.json")
+    else:
+        path = Path(input.sources).parents[1] / "cache/prepared/work.json"
+    try:
+        return read_works(path)
+    except (FileNotFoundError, KeyError, TypeError):  # or another release wrote it
+        return []
+
+
+def report_mb(wildcards, input):
+    rows = sum(part.rows for work in prepared_works(input) for part in work.parts)
+    return per_data_mb(20)(wildcards, input) + 100 * rows / 1e6
 
 
 def shard_mb(wildcards, input):
