@@ -151,13 +151,14 @@ CPGS = [
     ["cg00050871", "cg00050871", "chrY", "9363356", "TSPY4;TSPY4;FAM197Y2", "Body;Body;TSS200"],
     ["cg00050872", "cg00050872", "16", "53468112", "", ""],
     ["rs1079621", "rs1079621", "", "", "", ""],
+    *([f"cg{n:08}", f"cg{n:08}", "1", str(n), "DAZ1", "Body"] for n in range(1, 18)),
 ]
 
 
-@pytest.mark.parametrize("source", ["platform", "manifest", "manifest with a mark and CRLF"])
+@pytest.mark.parametrize("source", ["platform", "manifest", "manifest saved again"])
 def test_cpgs_get_gene_chromosome_and_position(tmp_path, source):
     ids = [row[0] for row in CPGS]
-    put_series(tmp_path, log_values(3).set_axis(ids) / 20, **METHYLATION)
+    put_series(tmp_path, log_values(20).set_axis(ids) / 20, **METHYLATION)
     settings = {"geo": "GSE1"}
     if source == "platform":
         rows = ["\t".join(row).rstrip() for row in CPGS]
@@ -166,17 +167,17 @@ def test_cpgs_get_gene_chromosome_and_position(tmp_path, source):
     else:
         rows = [["IlmnID", *CPG_HEADINGS], *CPGS, ["[Controls]", ""], ["27630314", "STAINING"]]
         text = "Illumina, Inc.,,\n[Heading],,\n[Assay],,\n" + "\n".join(map(",".join, rows))
-        text = text if source == "manifest" else "\ufeff" + text.replace("\n", "\r\n")
+        text = text if source == "manifest" else "\ufeff" + text.replace(",", "\t")
         settings["annotation"] = str(put(tmp_path, "manifest.csv.gz", text))
     sources = fetch_sources(Study(**settings), str(tmp_path), tmp_path)
     header = read_series_header(sources.path("series"))
     assert header.technology is Technology.METHYLATION
-    assert cpg_places(sources, header).to_dict("list") == {
+    assert cpg_places(sources, header).drop(ids[3:]).to_dict("list") == {
         "gene": ["TSPY4 /// FAM197Y2", "", ""],
         "chromosome": ["Y", "16", ""],
         "position": [9363356, 53468112, None],
     }
-    assert named(tmp_path, ids, **settings)[0] == ["TSPY4 /// FAM197Y2", "", ""]
+    assert named(tmp_path, ids, **settings)[0] == ["TSPY4 /// FAM197Y2", "", ""] + ["DAZ1"] * 17
 
 
 def test_the_expression_part_of_a_series_that_also_has_methylation_is_no_methylation(tmp_path):

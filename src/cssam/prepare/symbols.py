@@ -1,22 +1,21 @@
 """Give each feature its gene symbol."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from functools import cache, partial
 
 import pandas as pd
 
-from cssam.core.errors import InputError
 from cssam.core.notes import Note
 from cssam.core.notes.geo import NO_GENE_TABLE, NO_PLATFORM_TABLE, NO_SYMBOLS, SYMBOLS
 from cssam.io.geo.gene_columns import Genes, look_like_symbols, translator
 from cssam.io.geo.genes import ORGANISMS, may_be_entrez, read_genes
-from cssam.io.geo.methylation import is_manifest, read_cpgs
+from cssam.io.geo.methylation import cpgs_of_manifest, cpgs_of_platform, is_manifest
 from cssam.io.geo.platform import Platform
 from cssam.io.geo.series import SeriesHeader
 from cssam.io.sources import Sources
 from cssam.io.tables.annotation import read_annotation
 from cssam.io.tables.expression import without_copy_number
+from cssam.io.tables.table import read_table
 
 ENSEMBL_VERSION = r"^(ENS[A-Z]*\d+)\.\d+$"
 # "ENSG00000141510|TP53" and TCGA's "TP53|7157"
@@ -59,11 +58,10 @@ def gene_symbols(ids: Iterable[str], sources: Sources) -> dict[str, str]:
 
 def cpg_places(sources: Sources, header: SeriesHeader | None) -> pd.DataFrame | None:
     """Each CpG's `gene`, `chromosome` and `position`, from the user's manifest or the platform."""
-    if (path := sources.path("annotation")) and is_manifest(path):
-        return read_cpgs(path)
+    if path := sources.path("annotation"):
+        return cpgs_of_manifest(read_table(path, "annotation"))
     if header and (path := sources.path("platform")):
-        with suppress(InputError):
-            return read_cpgs(path, header.platform)
+        return cpgs_of_platform(Platform(path, header.platform))
     return None
 
 

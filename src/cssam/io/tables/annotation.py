@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from cssam.core.errors import InputError, name_some
-from cssam.io.geo.methylation import is_manifest, read_cpgs
+from cssam.io.geo.methylation import cpgs_of_manifest, is_manifest
 from cssam.io.tables.gene_dates import restore_symbols
 from cssam.io.tables.headings import names_feature_ids
 from cssam.io.tables.matrix import find_symbol_column, symbols_in
@@ -17,9 +17,9 @@ def read_annotation(path: Path | str) -> pd.Series:
 
     Every column of ids counts, so one table serves both Entrez and Ensembl ids.
     """
-    if is_manifest(Path(path)):
-        return read_cpgs(Path(path))["gene"].rename("symbol")
     table = read_table(path, "annotation")
+    if is_manifest(table):
+        return cpgs_of_manifest(table)["gene"].rename("symbol")
     header, columns = table.header, list(range(len(table.header)))
     named = find_symbol_column(table, columns[1:] + columns[:1])
     if named is None and len(header) != 2:
