@@ -89,7 +89,7 @@ rule slides:
     """The simulations in Lin, Nadler, Attie and Yandell's slides on normal scores."""
     output:
         folder=report(
-            directory("results/slides/cache/published"),
+            directory("results/slides/steps/published"),
             patterns=["{figure}.png"],
             category="slides",
             labels={"output": "{figure}"},

@@ -7,7 +7,7 @@ REPORT_OUTPUTS = {
         labels={"output": "Report"},
     ),
     "figures": report(
-        directory("results/{dataset}/cache/published"),
+        directory("results/{dataset}/steps/published"),
         patterns=["figures/{figure}.png"],
         caption="../report/figure.rst",
         category="{dataset}",

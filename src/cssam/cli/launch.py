@@ -114,10 +114,11 @@ def _write_demo(folder: Path) -> Path:
     if not ((folder / config.name).exists() and stamp.exists() and stamp.read_text() == code):
         from cssam.studies.demo.inputs import write_demo_inputs
 
-        with ledger.writing("demo", [made := folder / "cache/published"]):
+        with ledger.writing("demo", [made := folder / "steps/published"]):
             write_demo_inputs(made, ROOT / "resources/GSE20300_cell_counts.tsv")
             shutil.copyfile(config, made / config.name)
-        shutil.rmtree(folder / "cache")
+        shutil.rmtree(made)
+        ledger.forget_previous()
         stamp.write_text(code)
     return folder / config.name
 

@@ -17,7 +17,7 @@ def ledger(tmp_path):
 
 
 def write(ledger, stage, names, figures=()):
-    published = ledger.folder / "cache/published"
+    published = ledger.folder / "steps/published"
     shutil.rmtree(published, ignore_errors=True)
     files = [ledger.folder / name for name in names]
     with ledger.writing(stage, [*files, published]):

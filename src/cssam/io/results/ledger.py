@@ -60,14 +60,14 @@ class Ledger:
 
     @contextmanager
     def writing(self, stage: str, outputs: list[Path]) -> Iterator[None]:
-        """Record those of the outputs that the block writes, and publish `cache/published`."""
+        """Record those of the outputs that the block writes, and publish `steps/published`."""
         self.withdraw(stage)
         names = [name for name in self._visible(outputs) if not (self.folder / name).exists()]
         # Claimed first, so that what a killed job leaves is known to be cssam's.
         self._write(stage, dict.fromkeys(names))
         try:
             yield
-            if (published := self.folder / "cache/published") in outputs:
+            if (published := self.folder / "steps/published") in outputs:
                 names += self._publish(published)
         finally:
             written = [name for name in names if (self.folder / name).is_file()]
