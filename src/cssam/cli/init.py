@@ -121,7 +121,7 @@ def _samples(samples: pd.DataFrame) -> Iterator[str]:
         sizes = clues.level_sizes(cells)
         levels = [level if len(level) <= 60 else f"{level[:57]}..." for level in sizes]
         if len(sizes) <= (3 if len(sizes) == len(cells) else LEVELS_SHOWN):
-            text = ", ".join(map("{} ({})".format, levels, sizes.values()))
+            text = ", ".join(map("{} ({})".format, levels, sizes.values(), strict=True))
         else:
             text = f"{len(sizes):,} levels, such as {', '.join(levels[:3])}"
         empty = (cells == "").sum()

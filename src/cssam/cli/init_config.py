@@ -75,7 +75,7 @@ def _designs(proposal: Proposal) -> Iterator[str]:
         if subjects.is_sure:
             yield "# Some subjects gave several samples, which are not independent."
         else:
-            yield "# If this column names subjects, their samples are not independent: use the line."
+            yield "# Use this line if the column names subjects, whose samples are not independent."
         yield block if subjects.is_sure else f"# {block}"
 
 
