@@ -16,8 +16,12 @@ from cssam.methods.joint.noise import covariance, even_out, guard, typical, whit
 from cssam.methods.joint.posterior import Posterior, list_states
 
 ROUNDS = 4
-RESPONSE_TRUST = 0.7
-"""The part of a sample's fitted departure from the contrast that is believed."""
+RESPONSE_TRUST = 0.75
+"""The part of a sample's fitted departure from the contrast that is believed, at most."""
+FEW_CHANGES = 0.03
+"""With this share of genes changed, half as much is: so few are easily mixed up with a factor."""
+SWAY = 3
+"""The most by which one sample may multiply the odds of a call."""
 
 
 class Findings(NamedTuple):
@@ -94,7 +98,11 @@ class Model:
             for genes, means in zip(teachers, np.split(posterior.means(), edges, 2), strict=True)
         ]
         changed = np.split((1 - posterior.unchanged) ** 2 / evidence.squares, edges)
-        self._responses = self._fit_responses(list(zip(teachers, shifts, changed, strict=True)))
+        departures = self._fit_departures(list(zip(teachers, shifts, changed, strict=True)))
+        share = 1 - posterior.unchanged.mean()
+        self._responses = (
+            self._contrast + RESPONSE_TRUST * share / (share + FEW_CHANGES) * departures
+        )
 
         rests = [
             genes.values - genes.kind.axes * self._responses @ shift
@@ -110,8 +118,8 @@ class Model:
         for genes, rest, weights in zip(teachers, rests, counts, strict=True):
             self._fit_noise(genes, rest, weights)
 
-    def _fit_responses(self, teachers: list[tuple[_Genes, np.ndarray, np.ndarray]]) -> np.ndarray:
-        """By least squares over genes, from each one's shift per unit of response, and weight."""
+    def _fit_departures(self, teachers: list[tuple[_Genes, np.ndarray, np.ndarray]]) -> np.ndarray:
+        """Of the responses from the contrast. Each gene has a shift per response, and a weight."""
         samples, contrast = len(self._contrast), self._contrast
         information, scores = np.zeros((samples, samples)), np.zeros(samples)
         for genes, shifts, weights in teachers:
@@ -124,7 +132,7 @@ class Model:
         # The responses keep their slope on the contrast, so that effects keep their unit.
         slope = departure @ contrast / (contrast @ contrast)
         departure = (departure - departure.mean() - slope * contrast) / max(1 + slope, 0.5)
-        return (contrast + RESPONSE_TRUST * departure).astype(np.float32)
+        return departure.astype(np.float32)
 
     def _fit_noise(self, genes: _Genes, rest: np.ndarray, weights: np.ndarray) -> None:
         axes = genes.kind.axes
@@ -136,7 +144,6 @@ class Model:
         self._whiteners[genes.kind] = whiten / max(variance, 0.01) ** 0.5
 
     def _judge(self, genes: _Genes) -> Findings:
-        """No one sample may decide a call, so each must also hold without its weightiest."""
         values, marks = self._whiten(genes)
         evidence, axes = weigh(values, marks), self._whiteners[genes.kind] @ genes.kind.axes
         whole, most = (
@@ -144,5 +151,6 @@ class Model:
             for each in (evidence, without_weightiest_sample(evidence, values, marks, axes))
         )
         shares = genes.shares[0].mean(axis=1)
-        chances = np.minimum(whole.chances(shares), most.chances(shares))
+        limit = most.chances(shares)
+        chances = np.minimum(whole.chances(shares), SWAY * limit / (1 + (SWAY - 1) * limit))
         return Findings(chances, whole.effects() * self._unit, whole.log_odds, whole.together())

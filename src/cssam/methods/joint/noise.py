@@ -68,7 +68,7 @@ def guard(measured: np.ndarray, patterns: np.ndarray) -> np.ndarray:
 
     Factors are found where no change leaves a mark. Each predicts the noise along the patterns,
     unless it is part of the response, and then its variance stays as doubt. What no factor predicts
-    is at least as noisy as in any other direction, however much of it was taken for changes.
+    is about as noisy as in any other direction, however much of it was taken for changes.
     """
     count = min(patterns.shape[1] - 1, MOST_GUARDED, max(len(measured) // 4, 1))
     along, across = np.hsplit(np.linalg.svd(patterns[:, :-1])[0], [count])
@@ -84,4 +84,6 @@ def guard(measured: np.ndarray, patterns: np.ndarray) -> np.ndarray:
     doubt = np.mean(responds * (variances - usual).clip(0))
     factors += along @ slopes * (1 - responds)
     along = along @ turn
-    return factors * variances @ factors.T + along * (own.clip(usual) + doubt) @ along.T
+    return (
+        factors * variances @ factors.T + along * (own.clip(usual, 1.5 * usual) + doubt) @ along.T
+    )

@@ -16,11 +16,11 @@ SIZES = (1.5, 4.5, 13.5)
 """Standard deviations of a change, in those of the typical gene's noise."""
 CORRELATIONS = (0.95, 0.6, 0.0)
 """Between cell types' changes, where all of them change."""
-ALONE, TOGETHER, UNEXPECTED = 0.9, 0.8, 0.55
+ALONE, TOGETHER, UNEXPECTED = 0.9, 0.87, 0.85
 """Discounts, so that a richer account of the changes must fit clearly better to be learned."""
 SCEPTICISM = 0.1
 """Made-up unchanged genes per real gene. Correlated noise then cannot pass for faint changes."""
-PRESUMED = 0.85
+PRESUMED = 0.8
 """That the cell type with most of a gene's RNA takes part in a change of several."""
 ALL = slice(None)
 
