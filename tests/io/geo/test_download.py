@@ -132,7 +132,7 @@ def test_a_bomb_is_refused_without_a_retry(server, get, tmp_path):
 
 
 def test_a_download_past_the_limit_is_refused(get, monkeypatch):
-    monkeypatch.setattr("cssam.io.geo.download.MAX_BYTES", 1000)
+    monkeypatch.setattr("cssam.io.geo.download.MAX_STREAMED_BYTES", 1000)
     with pytest.raises(LimitError, match="larger than the limit"):
         get()
 

@@ -112,3 +112,13 @@ def test_numbered_features_and_an_empty_sample_keep_their_places(folder):
     table = log_values(50, 3).round().set_axis([str(n) for n in range(1, 51)]).assign(GSM2=np.nan)
     read = read_series_values(put(folder, "m.txt", matrix_text(table)))
     pd.testing.assert_frame_equal(read, table, check_names=False)
+
+
+def test_a_large_table_is_read_in_blocks_and_kept_in_single_precision(folder, monkeypatch):
+    table = log_values(200, 3)
+    path = put(folder, "m.txt", matrix_text(table))
+    monkeypatch.setattr("cssam.io.geo.series.BLOCK", 100)
+    pd.testing.assert_frame_equal(read_series_values(path), table, check_names=False)
+    monkeypatch.setattr("cssam.io.geo.series_values.SINGLE_PRECISION_FROM", 300)
+    single = table.astype("float32")
+    pd.testing.assert_frame_equal(read_series_values(path), single, check_names=False)

@@ -18,7 +18,7 @@ from cssam.io.atomic import atomic_path
 from cssam.io.geo.failures import DownloadError, NotFound, Unreachable
 from cssam.io.geo.places import GEO_TREE, Remote
 from cssam.io.geo.transfer import Transfer, public_address
-from cssam.io.limits import MAX_BYTES, LimitError, unpacked_chunks
+from cssam.io.limits import MAX_STREAMED_BYTES, LimitError, unpacked_chunks
 
 MAX_ARCHIVE_BYTES = 200 * 2**30
 MAX_LISTING_BYTES = 10 * 2**20
@@ -54,7 +54,7 @@ def download(
     if kept := _kept(target):
         return kept
     address = _address(place, mirror) if mirror or not url else url
-    most_bytes = MAX_ARCHIVE_BYTES if target.suffix == ".tar" else MAX_BYTES
+    most_bytes = MAX_ARCHIVE_BYTES if target.suffix == ".tar" else MAX_STREAMED_BYTES
     downloads.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=downloads) as unfinished:
         arrival = Path(unfinished, target.name)
@@ -159,7 +159,7 @@ def _find_damage(path: Path, check: Check | None) -> str | None:
         return "it is not a gzip file"
     try:
         if path.suffix.lower() in PACKED:
-            for _ in unpacked_chunks(path):
+            for _ in unpacked_chunks(path, MAX_STREAMED_BYTES):
                 pass
         if check:
             check(path)

@@ -5,18 +5,20 @@ Fetching needs only this much, so the libraries that parse the values are import
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 from typing import IO
 
 from cssam.core.errors import InputError, name_some
-from cssam.io.limits import check_shape, unpacked_chunks
+from cssam.io.limits import MAX_STREAMED_BYTES, check_shape, unpacked_chunks
 from cssam.io.stream import open_unpacked
 
 TABLE_BEGIN = b"!series_matrix_table_begin"
 TABLE_END = b"!series_matrix_table_end"
 LONGEST_HEADER = 1 << 29
+BLOCK = 1 << 24
 # They would act on a terminal, or end a comment in a config.
 CONTROLS = re.compile(r"[\x00-\x08\n-\x1f\x7f-\x9f\u2028\u2029]")
 
@@ -98,28 +100,34 @@ def check_series(path: Path) -> None:
     """Refuse a file that is not a whole series matrix, without parsing its values."""
     read_series_header(path)
     tail = b""
-    for chunk in unpacked_chunks(path):
+    for chunk in unpacked_chunks(path, MAX_STREAMED_BYTES):
         tail = (tail + chunk[-1024:])[-1024:]
-    _end_of_table(tail, path)
+    if TABLE_END not in tail:
+        raise _cut_short(path)
 
 
-def read_series_table(path: Path) -> tuple[list[str], memoryview]:
-    """The names of the table's columns, and its rows as unparsed text."""
-    with open_unpacked(path) as stream:
-        _read_fields(stream, path)
-        names = _split(stream.readline(LONGEST_HEADER))
-        body = stream.read()
-    end = _end_of_table(body, path)
-    check_shape(path.name, body.count(b"\n", 0, end), len(names) - 1)
+def read_series_table(path: Path) -> tuple[list[str], Iterator[bytes]]:
+    """The names of the table's columns, and its rows as blocks of unparsed text."""
+    stream = open_unpacked(path, MAX_STREAMED_BYTES)
+    _read_fields(stream, path)
+    names = _split(stream.readline(LONGEST_HEADER))
     if repeated := [name for name, times in Counter(names).items() if times > 1]:
         raise InputError(f"{path.name} has several columns for {name_some(repeated)}.")
-    return names, memoryview(body)[:end]
+
+    def blocks() -> Iterator[bytes]:
+        while block := stream.read(BLOCK) + stream.readline(LONGEST_HEADER):
+            rows, end, _ = block.partition(TABLE_END)
+            if rows and not rows.isspace():
+                yield rows
+            if end:
+                return
+        raise _cut_short(path)
+
+    return names, blocks()
 
 
-def _end_of_table(text: bytes, path: Path) -> int:
-    if (end := text.rfind(TABLE_END)) < 0:
-        raise InputError(f"{path.name} is cut short: its table has no end.")
-    return end
+def _cut_short(path: Path) -> InputError:
+    return InputError(f"{path.name} is cut short: its table has no end.")
 
 
 def _read_fields(

@@ -9,20 +9,25 @@ import pyarrow.csv
 
 from cssam.core.errors import InputError
 from cssam.io.geo.series import read_series_table
+from cssam.io.limits import MAX_STREAMED_CELLS, check_shape
 from cssam.io.tables.numbers import MISSING
+from cssam.io.tables.table_stream import SINGLE_PRECISION_FROM
 
 
 def read_series_values(path: Path) -> pd.DataFrame:
     """Features x samples, as deposited. Ids stay text, and missing values are NaN."""
-    names, rows = read_series_table(path)
-    if not bytes(rows[:64]).strip():
-        return pd.DataFrame(columns=names[1:], dtype=float)
-    table = _parse_table(pa.py_buffer(rows), names, path)
-    values = np.empty((len(names) - 1, table.num_rows))
-    for row, column in zip(values, table.columns[1:], strict=True):
-        row[:] = column.to_numpy()
-    features = pd.Index(table.column(0).to_pandas(), name="feature")
-    return pd.DataFrame(values.T, index=features, columns=names[1:], copy=False)
+    names, texts = read_series_table(path)
+    ids: list[str] = []
+    values: np.ndarray = np.empty((0, len(names) - 1))
+    for text in texts:
+        table, start = _parse_table(pa.py_buffer(text), names, path), len(ids)
+        ids += table.column(0).to_pylist()
+        check_shape(path.name, len(ids), len(names) - 1, MAX_STREAMED_CELLS)
+        if len(ids) * len(names) > SINGLE_PRECISION_FROM:
+            values = values.astype(np.float32, copy=False)
+        values.resize((len(ids), len(names) - 1), refcheck=False)  # in place, so no second copy
+        values[start:] = np.array([column.to_numpy() for column in table.columns[1:]]).T
+    return pd.DataFrame(values, pd.Index(ids, "str", name="feature"), names[1:], copy=False)
 
 
 def _parse_table(body: pa.Buffer, names: list[str], path: Path) -> pa.Table:
