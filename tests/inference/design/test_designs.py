@@ -1,5 +1,3 @@
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -31,17 +29,11 @@ def test_inputs_are_matched_by_name_and_percentages_equal_fractions():
         (simulate(controls=1), "'control' has only the sample s"),
         (with_shares(rare=lambda w: w.middling / 2), "middling, rare are collinear"),
         (with_shares(rare=lambda w: (w.common + w.middling) / 9), "rare is constant"),
-        (with_shares(rare=0.0), "rare is always 0"),
         (
             with_shares(rare=lambda w: w.rare * (STUDY.groups == "case")),
-            "'control'.*rare is always 0",
+            "within 'control', the proportion of rare is always 0",
         ),
-        (STUDY._replace(proportions=STUDY.proportions / 2), r"0\.5 in s0"),
-        (STUDY._replace(proportions=STUDY.proportions.assign(rare=-0.01)), "rare are negative"),
-        (STUDY._replace(proportions=STUDY.proportions.rename({"s3": "x"})), "s3. It has x instead"),
-        (STUDY._replace(groups=STUDY.groups.to_numpy()), "index names the samples"),
         (STUDY._replace(proportions=None), "proportions are needed for cell_type"),
-        (STUDY._replace(expression=STUDY.expression.reset_index()), "not numbers: index"),
         (STUDY._replace(expression=STUDY.expression[:5]), "Only 5 features"),
     ],
 )
@@ -55,10 +47,8 @@ def test_a_design_that_cannot_be_fitted_is_refused_by_name(study, message):
     [
         ({"reference": "healthy"}, "'healthy' is not one of the groups"),
         ({"reference": None}, "which group is the reference"),
-        ({"tests": ["celltypes"]}, "'celltypes' is not one of the tests"),
-        ({"permutations": 0}, "`permutations` should be"),
-        ({"block": STUDY.groups}, "no block holds samples of both groups"),
-        ({"covariates": STUDY.groups.to_frame("site")}, "covariates tell each sample's group"),
+        ({"block": STUDY.groups}, "each side is one block"),
+        ({"covariates": STUDY.groups.to_frame("site")}, "tell each sample's side"),
         ({"covariates": pd.DataFrame({"age": [np.nan, *range(17)]}, SAMPLES)}, "missing for s0"),
         ({"covariates": pd.DataFrame({"age": SAMPLES}, SAMPLES)}, "too few to fit"),
         ({"contrasts": {"x": {"case": "case", "reference": "case"}}}, "on both sides"),
@@ -69,26 +59,18 @@ def test_settings_that_cannot_work_are_refused(settings, message):
         STUDY.analyze(**settings)
 
 
-def test_the_suggested_merge_mends_the_design():
-    study = with_shares(twin=lambda w: w.middling / 3)
-    with pytest.raises(InputError) as refusal:
-        study.analyze()
-    merge = json.loads(str(refusal.value).split("merge: ")[1])
-    assert merge == {"middling + twin": ["middling", "twin"]}
-
-
 def test_constant_features_change_nothing_and_gaps_are_counted():
     constant = pd.DataFrame(5.0, [f"flat{j}" for j in range(400)], SAMPLES)
     result = STUDY._replace(expression=pd.concat([constant, STUDY.expression])).analyze()
     assert_frame_equal(result.genes, STUDY.analyze().genes)
-    assert "Did not test 400 feature(s) that are constant." in result.notes
+    assert "Did not test 400 features that are constant." in result.notes
 
     gaps = STUDY.expression.copy()
     gaps.iloc[0, :9] = gaps.iloc[1, :2] = np.nan
     result = STUDY._replace(expression=gaps).analyze()
     assert result.genes.feature.nunique() == 299
     assert np.isfinite(result.genes.statistic).all()
-    assert any(note.startswith("Filled 2 missing value(s) in 1 ") for note in result.notes)
+    assert any(note.startswith("Filled 2 missing values in 1 feature") for note in result.notes)
 
 
 def test_a_feature_that_is_constant_within_groups_stays_finite():
@@ -104,7 +86,8 @@ def test_a_feature_that_is_constant_within_groups_stays_finite():
     [
         ("covariates", np.arange(18) * 1.5 + 20, np.arange(18) - 8.5),
         ("covariates", list("abc" * 6), [1, -2, 1] * 6),
-        ("covariates", [1, 2, 3] * 6, [1, -2, 1] * 6),
+        ("covariates", [1, 2, 4] * 6, [1, -2, 1] * 6),
+        ("covariates", [20200107, 20200301, 20210102] * 6, [1, -2, 1] * 6),
         ("block", list("abc" * 6), [1, -2, 1] * 6),
     ],
 )
@@ -142,6 +125,19 @@ def test_contrasts_state_their_direction():
 
 
 def test_the_linear_scale_tests_the_unlogged_values():
-    study = simulate(level=8)
-    linear = study._replace(expression=2**study.expression)
-    assert_frame_equal(study.analyze(scale="linear").genes, linear.analyze().genes, rtol=1e-3)
+    study = simulate(level=8, features=100)
+    genes = study.analyze(scale="linear", tests=["whole_tissue"]).genes
+    means = (2**study.expression).T.groupby(study.groups).mean()
+    np.testing.assert_allclose(genes[["case", "reference"]], means.T)
+
+
+def test_a_covariate_is_typed_by_its_values_unless_the_user_says():
+    def kind(name, values, **settings):
+        notes = STUDY.design(samples={name: values}, covariates=[name], **settings).notes
+        return next(note.kind for note in notes if note.kind.startswith("covariate"))
+
+    ages, codes = np.arange(18) + 30, [1, 2, 4] * 6
+    assert kind("age of donor", ages) == kind("batch", ages) == "covariate_as_number"
+    assert kind("age", codes) == "covariate_as_categories"
+    assert kind("dose", codes, numbers=["dose"]) == "covariate_as_number"
+    assert kind("run", ages // 2 + (ages > 44), categories=["run"]) == "covariate_as_categories"

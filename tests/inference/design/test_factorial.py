@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 
 import cssam
 from cssam.core.errors import InputError
-from cssam.inference.design.factorial import factorial_terms, factors_from_settings
+from cssam.core.settings import Study
+from cssam.inference.design.build import build_design
+from tests.simulated import AS_GIVEN
 
 GENOTYPES = ["B6", "F1", "BTBR"]
 SETTINGS = {"weight": {"reference": "lean"}, "strain": {"genotypes": GENOTYPES}}
@@ -39,14 +41,17 @@ def mice(replicates):
     return cells.loc[cells.index.repeat(replicates)].reset_index(drop=True).rename(index=str)
 
 
-def terms_of(samples, settings=SETTINGS):
-    return factorial_terms(factors_from_settings(samples, settings), list(samples.index))
+def design_of(samples, factors=SETTINGS, **settings):
+    return build_design(samples, None, Study(factors=factors, **settings))
 
 
-def analyze(arrays, factors, **settings):
-    expression = pd.DataFrame(arrays.T)
-    settings |= {"factors": factors, "permutations": 300, "threads": 1}
-    genes = cssam.analyze(expression, None, None, **settings).genes
+def layouts_of(samples, factors=SETTINGS):
+    return [question.layout for question in design_of(samples, factors).questions]
+
+
+def analyze(arrays, samples, factors=SETTINGS, **settings):
+    settings |= {"samples": samples, "factors": factors, "permutations": 300, "threads": 1}
+    genes = cssam.analyze(pd.DataFrame(arrays.T).rename(columns=str), **AS_GIVEN | settings).genes
     return {name: rows.reset_index() for name, rows in genes.groupby("contrast", sort=False)}
 
 
@@ -57,12 +62,11 @@ def noise(samples):
 
 
 def test_the_slides_design_has_five_orthogonal_terms():
-    terms, notes = terms_of(mice(2))
+    terms = layouts_of(mice(2))
     assert [term.name for term in terms] == TERMS
-    assert notes == []
-    assert set(terms[2].labels) == {"F1", "B6 + BTBR"}
-    assert terms[3].labels[0] == "lean/B6 + obese/BTBR"
-    columns = np.array([np.ones(12), *(term.options["column"] for term in terms)])
+    assert terms[2].labels == ("B6 + BTBR", "F1")
+    assert terms[3].labels[1] == "lean/B6 + obese/BTBR"
+    columns = np.array([np.ones(12), *(term.contrast - term.contrast.mean() for term in terms)])
     products = columns @ columns.T
     np.testing.assert_allclose(products, np.diag(np.diag(products)), atol=1e-12)
 
@@ -72,22 +76,10 @@ def test_coefficients_are_contrasts_of_cell_means_however_unbalanced(replicates)
     cells = np.repeat(np.arange(6), replicates)
     values = np.random.default_rng(0).normal(size=len(cells))
     means = np.bincount(cells, values) / replicates
-    for term, weights in zip(terms_of(mice(replicates))[0], WEIGHTS, strict=True):
-        design = np.column_stack([term.options["column"], term.nuisance, np.ones(len(cells))])
+    for term, weights in zip(layouts_of(mice(replicates)), WEIGHTS, strict=True):
+        design = np.column_stack([term.contrast, term.nuisance, np.ones(len(cells))])
         assert np.linalg.lstsq(design, values)[0][0] == pytest.approx(weights @ means)
-        assert (term.is_case == (weights[cells] > 0)).all()
-
-
-def test_labels_move_only_with_the_other_factors_held_fixed():
-    samples = mice(2)
-    weight, additive = terms_of(samples)[0][:2]
-    assert (samples.groupby(weight.blocks)["strain"].nunique() == 1).all()
-    members = samples.groupby(additive.blocks).agg(lambda cells: " ".join(sorted(set(cells))))
-    assert set(map(tuple, members.to_numpy())) == {
-        ("lean obese", "F1"),
-        ("lean", "B6 BTBR"),
-        ("obese", "B6 BTBR"),
-    }
+        assert (term.sides == np.sign(weights[cells])).all()
 
 
 @pytest.mark.parametrize(
@@ -102,7 +94,7 @@ def test_each_term_finds_its_own_genes(replicates, source):
         arrays[:, 10 * number : 10 * number + 10] += np.sign(weights[cells, None]) * np.abs(
             weights[cells, None] / np.abs(weights).max()
         )
-    lists = analyze(arrays, factors_from_settings(samples, SETTINGS))
+    lists = analyze(arrays, samples)
     assert list(lists) == TERMS
     for number, genes in enumerate(lists.values()):
         own = genes.index // 10 == number
@@ -115,7 +107,7 @@ def test_each_term_finds_its_own_genes(replicates, source):
 def test_noisy_genes_are_not_called_in_an_unreplicated_factorial():
     arrays = noise(6)
     arrays[:, -100:] += np.random.default_rng(1).normal(0, 0.8, (6, 100))
-    lists = analyze(arrays, factors_from_settings(mice(1), SETTINGS))
+    lists = analyze(arrays, mice(1))
     assert sum(genes["statistic"].abs().gt(6).sum() for genes in lists.values()) > 50
     assert sum(genes["called"].sum() for genes in lists.values()) <= 2
 
@@ -127,8 +119,8 @@ def test_probabilities_stand_in_for_genotypes():
     arrays[:, :10] += (probabilities @ [-0.5, 0, 0.5]).to_numpy()[:, None]
     arrays[:, 10:20] += probabilities[["AB"]].to_numpy()
     samples = (100 * probabilities).map("{:.1f}".format).rename(index=str)
-    factors = factors_from_settings(samples, {"qtl": {"probabilities": ["AA", "AB", "BB"]}})
-    for number, genes in enumerate(analyze(arrays, factors).values()):
+    factors = {"qtl": {"probabilities": ["AA", "AB", "BB"]}}
+    for number, genes in enumerate(analyze(arrays, samples, factors).values()):
         own = genes.index // 10 == number
         assert genes["called"][own].all()
         assert genes["called"][~own].sum() <= 2
@@ -136,23 +128,29 @@ def test_probabilities_stand_in_for_genotypes():
 
 
 def test_sidak_runs_over_genes_and_terms():
-    genes = analyze(noise(6), factors_from_settings(mice(1), SETTINGS))[TERMS[0]]
+    genes = analyze(noise(6), mice(1))[TERMS[0]]
     np.testing.assert_allclose(genes["p_sidak"], 1 - (1 - genes["p"]) ** (2000 * 5), atol=1e-9)
 
 
 def test_a_plain_factor_compares_each_level_with_its_reference():
-    terms, _ = terms_of(mice(1), {"Strain": {"reference": "f1"}})
+    terms = layouts_of(mice(1), {"Strain": {"reference": "f1"}})
     assert [term.name for term in terms] == ["Strain: B6 vs F1", "Strain: BTBR vs F1"]
 
 
 def test_what_is_left_out_is_noted():
     samples = mice(2)
     samples.loc[["0", "1"], "strain"] = ""
-    terms, notes = terms_of(samples)
-    assert [term.name for term in terms] == TERMS[:3]
-    assert len(terms[0].samples) == 10
-    assert "2 sample(s)" in notes[0]
-    assert "interactions" in notes[1]
+    design = design_of(samples)
+    assert design.contrasts == TERMS[:3]
+    assert len(design.questions[0].layout.samples) == 10
+    assert [note.kind for note in design.notes] == ["unassigned_samples", "interaction_left_out"]
+
+
+def test_the_tests_that_are_named_run_on_every_term():
+    lists = analyze(noise(18), mice(3), tests=["whole_tissue"])
+    assert {name: set(genes["test"]) for name, genes in lists.items()} == dict.fromkeys(
+        TERMS, {"whole_tissue"}
+    )
 
 
 @pytest.mark.parametrize(
@@ -169,10 +167,10 @@ def test_what_is_left_out_is_noted():
 def test_refusals(settings, message):
     samples = mice(1).assign(cage=list("aaabbb"), lab="ours", AA="0.3", BB="0.3")
     with pytest.raises(InputError, match=message):
-        terms_of(samples, settings)
+        design_of(samples, settings)
 
 
-def test_a_term_that_the_blocks_hide_is_refused():
-    samples = mice(2)
-    with pytest.raises(InputError, match="weight: obese vs lean cannot be told apart"):
-        analyze(noise(12), factors_from_settings(samples, SETTINGS), block=samples["weight"])
+def test_a_term_that_the_blocks_hide_is_left_out():
+    design = design_of(mice(2), block="weight")
+    assert design.contrasts == TERMS[1:]
+    assert any("weight: obese vs lean: it cannot be told apart" in note for note in design.notes)

@@ -5,9 +5,10 @@ import pandas as pd
 import pytest
 
 import cssam
-from cssam.inference.permute.matching import case_log_odds
 from cssam.methods.cell_type import CellType
 from tests.simulated import PAPER_TESTS, plain_statistics, simulate
+
+BY_CELL_TYPE = PAPER_TESTS[1:]
 
 
 def plain_fdr(observed, null, weights):
@@ -40,18 +41,21 @@ def test_enumeration_equals_brute_force(relabel, often_absent):
         shares = study.proportions.copy()
         shares.loc[study.groups.groupby(study.groups).cumcount() >= 2, "rare"] = 0
         study = study._replace(proportions=shares.div(shares.sum(axis=1), axis=0))
-    comparison = study.comparison()
+    comparison = study.comparison(as_published=True)
+    log_odds = study.design(relabel="matched").questions[-1].relabelling.space.log_odds
     x, w = comparison.expression, comparison.proportions
     labellings = full_rank_labellings(w, 5)
-    weights = np.exp(labellings @ case_log_odds(comparison) * (relabel == "matched"))
+    weights = np.exp(labellings @ log_odds * (relabel == "matched"))
     weights /= weights.sum()
-    actual = (labellings == comparison.is_case).all(axis=1).argmax()
+    actual = (labellings == comparison.contrast).all(axis=1).argmax()
 
-    result = study.analyze(permutations="all", relabel=relabel)
+    result = study.analyze(
+        permutations="all", relabel=relabel, tests=BY_CELL_TYPE, as_published=True
+    )
     assert set(result.summary.permutations) == {len(labellings)}
     assert often_absent == any("collinear" in note for note in result.notes)
     scores = []
-    for test in PAPER_TESTS:
+    for test in BY_CELL_TYPE:
         null = np.array([plain_statistics(test, x, w, y) for y in labellings])
         lists = result.genes[result.genes.test == test].groupby("cell_type", sort=False)
         for values, (_, rows) in zip(null.swapaxes(0, 1), lists, strict=True):
@@ -80,7 +84,8 @@ def test_fdrs_are_within_a_percent_of_rs_exact_ones(shared):
         "stable",
         tests=["cell_type"],
         permutations="all",
-        relabel="free",
+        as_published=True,
+        normalize="none",
     ).genes.set_index(["cell_type", "feature"])
     exact = pd.read_csv(shared / "expected/small_study_exact.tsv", sep="\t", index_col=[0, 1])
     np.testing.assert_allclose(genes.loc[exact.index, exact.columns], exact, rtol=0.01, atol=1e-9)
@@ -116,22 +121,34 @@ def test_the_monte_carlo_interval_covers_the_exact_count():
 def test_a_thinned_test_counts_only_the_labellings_that_it_saw(monkeypatch):
     study = simulate()
     full = study.analyze(permutations=2000).summary
-    monkeypatch.setattr(CellType, "thinning", 5)
+    monkeypatch.setattr(CellType, "costly", True)
     thinned = study.analyze(permutations=2000).summary
-    assert set(thinned[thinned.test == "cell_type"].permutations) == {600}
+    assert set(thinned[thinned.test == "cell_type"].permutations) == {1000}
     np.testing.assert_allclose(thinned.p, full.p, atol=0.08)
     np.testing.assert_allclose(thinned.p_study_wide, full.p_study_wide, atol=0.08)
     np.testing.assert_allclose(thinned.min_fdr, full.min_fdr, atol=0.12)
 
 
 def test_matching_prevents_the_calls_that_composition_alone_causes():
-    study = simulate(controls=15, cases=15)
+    study = simulate(controls=15, cases=15, level=8)
     share = study.proportions["common"]
-    study = study._replace(groups=(share > share.median()).map({True: "case", False: "control"}))
+    # A log of a mixture bends, so groups that differ in composition differ in their slopes.
+    bent = study.expression + 30 * np.outer(np.linspace(-1, 1, 300), (share - share.mean()) ** 2)
+    study = study._replace(
+        expression=bent, groups=(share > share.median()).map({True: "case", False: "control"})
+    )
     calls = {}
     for relabel, advice in (("free", "relabel: matched"), ("matched", "little can be tested")):
         with pytest.warns(UserWarning, match=f"Confounded.*{advice}"):
-            summary = study.analyze(tests=["whole_tissue"], relabel=relabel).summary
-        calls[relabel] = summary["genes_at_0.05"][0]
+            summary = study.analyze(tests=["cell_type"], relabel=relabel).summary
+        calls[relabel] = summary["genes_at_0.05"].max()
     assert calls["free"] > 50
     assert calls["matched"] < 5
+
+
+def test_each_family_has_its_own_study_wide_p():
+    study = planted(simulate(controls=10, cases=10), size=0.4)
+    every = study.analyze().summary
+    for family, tests in (("tissue", ["whole_tissue"]), ("cell types", BY_CELL_TYPE)):
+        alone = study.analyze(tests=tests).summary
+        assert alone.equals(every[every.family == family].reset_index(drop=True))

@@ -1,5 +1,3 @@
-import pickle
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -8,35 +6,48 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cssam.core.errors import InputError
-from cssam.inference.permute.experiment import Experiment
+from cssam.inference.permute.prepared import load_mapped, save_mapped, trial_key
 from cssam.inference.permute.tally import Tally, add_tallies
 from cssam.inference.permute.thresholds import Thresholds
 from tests.simulated import simulate
 
 
-@pytest.mark.parametrize("permutations", [461, "all"])
-@settings(max_examples=6)
+TRAIT = {"group": {"column": "age"}, "samples": {"age": np.arange(11) ** 1.5}}
+
+
+@pytest.mark.parametrize(
+    "design", [{"permutations": 461}, {"permutations": "all"}, {"permutations": 461, **TRAIT}]
+)
+@settings(max_examples=4)
 @given(cuts=st.sets(st.integers(1, 460), max_size=4), threads=st.integers(1, 3))
-def test_tallies_do_not_depend_on_shards_or_threads(permutations, cuts, threads):
-    comparison = simulate(controls=5, cases=6).comparison()
-    experiment = Experiment(comparison, "matched", permutations, seed=3)
-    whole = experiment.tally(0, experiment.size)
-    elsewhere = pickle.loads(pickle.dumps(experiment))
-    parts = add_tallies(
-        Tally.from_arrays(elsewhere.tally(start, stop, threads).arrays())
-        for start, stop in pairwise([0, *sorted(cuts), experiment.size])
-    )
-    for name, array in whole.arrays().items():
-        np.testing.assert_array_equal(parts.arrays()[name], array)
+def test_tallies_do_not_depend_on_shards_or_threads(tmp_path_factory, design, cuts, threads):
+    experiment = simulate(controls=5, cases=6).experiment(seed=3, **design)
+    save_mapped(path := tmp_path_factory.mktemp("prepared") / "0", experiment)
+    elsewhere = load_mapped(path)
+    edges = pairwise([0, *sorted(cuts), experiment.size])
+    parts = zip(*(elsewhere.tally(start, stop, threads) for start, stop in edges), strict=True)
+    for whole, own in zip(experiment.tally(0, experiment.size), parts, strict=True):
+        added = add_tallies(Tally.from_arrays(each.arrays()) for each in own)
+        for name, array in whole.arrays().items():
+            np.testing.assert_array_equal(added.arrays()[name], array)
 
 
-def test_the_key_follows_data_and_settings_but_not_the_number_of_permutations():
-    def key(data=0, relabel="free", permutations=100, seed=1):
-        return Experiment(simulate(data).comparison(), relabel, permutations, seed).key
+def test_stored_arrays_are_mapped_and_aligned(tmp_path):
+    save_mapped(tmp_path / "0", [np.arange(3.0), np.arange(5, dtype=np.int8), np.ones((4, 9))])
+    for array in load_mapped(tmp_path / "0"):
+        assert not array.flags.owndata
+        assert array.ctypes.data % 64 == 0
+    np.testing.assert_array_equal(array, np.ones((4, 9)))
 
-    assert key() == key(permutations=5000)
-    others = [key(data=1), key(relabel="matched"), key(permutations="all"), key(seed=2)]
-    assert len({key(), *others}) == 5
+
+def test_a_key_follows_data_and_settings_but_not_the_permutations_or_other_tests():
+    def key(data=0, tests=("cell_type",), permutations=100, **settings):
+        experiment = simulate(data).experiment(tests=tests, permutations=permutations, **settings)
+        return next(trial_key(trial) for trial in experiment.trials if trial.name == "cell_type")
+
+    assert key() == key(permutations=5000) == key(tests=["omnibus", "cell_type", "normal_scores"])
+    changes = [{"data": 1}, {"relabel": "free"}, {"permutations": "all"}, {"seed": 2}]
+    assert len({key(), key(as_published=True), *(key(**change) for change in changes)}) == 6
 
 
 def test_a_study_with_fewer_labellings_than_permutations_is_enumerated():
@@ -48,14 +59,15 @@ def test_a_study_with_fewer_labellings_than_permutations_is_enumerated():
 
 
 def test_a_costly_test_is_not_enumerated_past_its_usual_share():
-    comparison = simulate(controls=5, cases=6).comparison()
-    assert Experiment(replace(comparison, tests=("cell_type",)), "free", 1000, 1).size == 462
-    assert Experiment(replace(comparison, tests=("joint",)), "free", 1000, 1).size == 1000
+    study = simulate(controls=6, cases=7)
+    assert study.experiment(tests=["cell_type"], permutations=2000).size == 1716
+    assert study.experiment(tests=["joint"], permutations=2000).size == 2000
 
 
-def test_an_endless_enumeration_is_refused():
-    with pytest.raises(InputError, match=r"1\.38e\+11 relabellings"):
-        simulate(controls=20, cases=20).analyze(permutations="all")
+@pytest.mark.parametrize(("size", "count"), [(20, "137,846,528,820"), (600, r"4.0e\+359")])
+def test_an_endless_enumeration_is_refused_with_its_cost(size, count):
+    with pytest.raises(InputError, match=f"{count} relabellings .* about .* core-hours"):
+        simulate(controls=size, cases=size).analyze(permutations="all")
 
 
 @given(seed=st.integers(0, 10**6), features=st.integers(1, 3000), tied=st.booleans())

@@ -7,17 +7,22 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cssam.inference.permute.cost import core_time, describe_cost, expected_seconds
-from cssam.inference.permute.plan import MOST_SCORE_BYTES, Capacity, Shard, Work, plan_shards
+from cssam.inference.permute.plan import MOST_SCORE_BYTES, Capacity, Part, Shard, Work, plan_shards
 
-WORK = Work("a vs b", "abc", 10_000, 100, seconds_per_labelling=0.001, bytes_per_labelling=100)
+PART = Part("a" * 12, 0, 10_000, False, 0.001, bytes_per_labelling=100, megabytes=1)
+COSTLY = replace(PART, key="b" * 12, thinned=True, seconds_per_labelling=0.03)
 LAPTOP, CLUSTER = Capacity(2, on_cluster=False), Capacity(100, on_cluster=True)
 
 
-def plan(folder, capacity=LAPTOP, count=None, stored=(), **changes):
-    (folder / WORK.key).mkdir(exist_ok=True)
+def work(*others, **changes):
+    return Work("a vs b", (replace(PART, **changes), *others))
+
+
+def plan(folder, capacity=LAPTOP, count=None, stored=(), others=(), **changes):
+    (folder / PART.key).mkdir(exist_ok=True)
     for start, stop in stored:
-        (folder / Shard(WORK.key, start, stop).name).touch()
-    return plan_shards([replace(WORK, **changes)], folder, capacity, count)[0]
+        (folder / Shard(PART.key, start, stop).name).touch()
+    return plan_shards([work(*others, **changes)], folder, capacity, count)[0]
 
 
 def ranges(shards):
@@ -46,7 +51,19 @@ def test_the_number_of_shards_can_be_set(tmp_path, size, count):
 def test_more_permutations_run_only_the_new_ones(tmp_path):
     planned = plan(tmp_path, stored=[(0, 1000), (1000, 2050)])
     assert ranges(planned.finished) == [(0, 1000), (1000, 2050)]
-    assert ranges(planned.waiting) == [(2050, 6000), (6000, 10_000)]
+    assert ranges(planned.waiting) == [(2050, 6025), (6025, 10_000)]
+
+
+def test_a_new_test_runs_alone(tmp_path):
+    planned = plan(tmp_path, stored=[(0, 10_000)], others=[COSTLY])
+    assert {shard.key for shard in planned.waiting} == {COSTLY.key}
+    assert planned.seconds == pytest.approx(30)
+
+
+def test_shards_cost_alike_though_the_first_labellings_are_dearer(tmp_path):
+    planned = plan(tmp_path, count=4, others=[COSTLY])
+    assert {shard.key for shard in planned.waiting} == {PART.key + COSTLY.key}
+    assert list(map(planned.work.seconds, planned.waiting)) == pytest.approx([10] * 4, rel=0.01)
 
 
 def test_a_whole_set_is_found_among_overlapping_shards(tmp_path):
@@ -61,14 +78,14 @@ def test_a_whole_set_is_found_among_overlapping_shards(tmp_path):
 )
 def test_shards_are_worth_starting(tmp_path, seconds, capacity, shards):
     assert (
-        len(plan(tmp_path, capacity, seconds_per_labelling=seconds / WORK.size).waiting) == shards
+        len(plan(tmp_path, capacity, seconds_per_labelling=seconds / PART.size).waiting) == shards
     )
 
 
 def test_contrasts_share_the_slots_by_their_cost(tmp_path):
-    works = [replace(WORK, size=3_000_000, bytes_per_labelling=1), replace(WORK, size=1_000_000)]
+    works = [work(size=3_000_000, bytes_per_labelling=1), work(size=1_000_000)]
     plans = plan_shards(works, tmp_path, Capacity(8, on_cluster=True))
-    assert [len(each.waiting) for each in plans] == [6, 3]
+    assert [len(each.waiting) for each in plans] == [6, 2]
 
 
 def test_no_shard_outgrows_its_memory(tmp_path):

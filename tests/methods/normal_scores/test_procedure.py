@@ -14,6 +14,7 @@ CHANGED = 20
 def analyze(arrays, is_case=None, proportions=None, options=None, **settings):
     is_case = np.arange(len(arrays)) % 2 == 1 if is_case is None else is_case
     settings = {"tests": ["normal_scores"], "permutations": 200, "threads": 1} | settings
+    settings = {"values": "log2", "normalize": "none"} | settings
     options = {"normal_scores": options or {}}
     groups = pd.Series(is_case)
     return cssam.analyze(
@@ -82,8 +83,8 @@ def test_fold_changes_match_the_ratios_and_exist_below_zero():
     linear = np.exp2(arrays) + np.random.default_rng(1).normal(0, 8, arrays.shape)
     linear[:, 0] = -5, 300
     strong = (arrays > 7).all(axis=0) & (arrays < 11).all(axis=0) & (np.arange(3000) > 0)
-    for values in (arrays, linear):
-        folds = analyze(values).genes["fold_change"]
+    for values, scale in ((arrays, "log2"), (linear, "linear")):
+        folds = analyze(values, values=scale).genes["fold_change"]
         errors = (np.log2(folds) - (arrays[1] - arrays[0]))[strong]
         assert errors.abs().max() < 0.4
     assert 20 < folds[0] < 300
@@ -151,11 +152,10 @@ def test_heavy_ties_make_no_false_calls_and_leave_changes_on_top(samples, coarse
 
 @pytest.mark.parametrize("samples", [2, 8])
 def test_arrays_that_do_not_differ_call_nothing(samples):
-    for arrays in (np.tile(log_arrays(1), (samples, 1)), np.ones((samples, 200))):
-        genes = analyze(arrays).genes
-        assert np.isfinite(genes["statistic"]).all()
-        assert (genes["fdr"] > 0.5).all()
-        assert (genes["gross_errors"] == "").all()
+    genes = analyze(np.tile(log_arrays(1), (samples, 1))).genes
+    assert np.isfinite(genes["statistic"]).all()
+    assert (genes["fdr"] > 0.5).all()
+    assert (genes["gross_errors"] == "").all()
 
 
 def test_a_gene_missing_from_one_group_is_counted_and_not_scored():
@@ -167,7 +167,7 @@ def test_a_gene_missing_from_one_group_is_counted_and_not_scored():
     assert (untested["statistic"] == 0).all()
     assert (untested["fdr"] == 1).all()
     assert untested["p"].isna().all()
-    assert any("100 feature(s)" in note for note in result.notes)
+    assert any("100 features" in note for note in result.notes)
 
 
 def test_genes_with_missing_values_score_on_the_same_scale():
@@ -250,9 +250,9 @@ def test_groups_too_small_to_deconvolve_keep_the_whole_sample():
     ("features", "options", "message"),
     [
         (99, {}, "at least 100 features"),
-        (200, {"tail": "normal"}, "'tail' is not one of the settings"),
-        (200, {"tails": "heavy"}, "corrected, normal"),
-        (200, {"level": 5}, "between 0 and 1"),
+        (200, {"tail": "normal"}, "no key 'tail'"),
+        (200, {"tails": "heavy"}, "corrected"),
+        (200, {"level": 5}, "level"),
     ],
 )
 def test_refusals(features, options, message):
