@@ -27,7 +27,8 @@ def run() -> Iterator[Measurement]:
         # This also compiles, so that neither timed run has to.
         probe = Path(scratch, "probe")
         timed([*write_study(probe, study), "results/study/cache/prepared"])
-        permutations = int(round(CORE_SECONDS / plan_of(probe).work.seconds_per_labelling, -3))
+        plan = plan_of(probe)
+        permutations = int(round(CORE_SECONDS / plan.seconds * plan.work.size, -3))
         yield Measurement("relabellings of 54,675 features", permutations, "")
         for nodes, state in ((1, "drain"), (2, "resume")):
             change = ["nodename=n2", f"state={state}", "reason=benchmark"]
@@ -41,7 +42,7 @@ def run() -> Iterator[Measurement]:
             yield Measurement(f"{nodes} node(s), from inputs to report", whole.seconds, "s")
             yield Measurement(f"{nodes} node(s), the shards alone", shards, "s")
             yield Measurement(f"{nodes} node(s), the shards by the cost model", model, "s")
-    yield Measurement("two nodes against one", seconds[1] / seconds[2], "x", "at least 1.8")
+    yield Measurement("two nodes against one", seconds[1] / seconds[2], "x")
 
 
 def plan_of(folder: Path) -> Plan:

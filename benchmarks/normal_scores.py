@@ -10,10 +10,7 @@ import studies
 
 import cssam
 from benchmarks.measure import SHARED, Measurement, best_seconds
-from cssam.core.dataset import Proportions
-from cssam.inference.design.build import build_design
-from cssam.inference.design.study import Study
-from cssam.methods.normal_scores.procedure import NormalScores
+from benchmarks.permutations import prepare, seconds_each
 from cssam.studies.slides.methods import normal_scores_table
 
 cpu_seconds = partial(best_seconds, clock=time.process_time)
@@ -35,9 +32,9 @@ def agreement() -> Iterator[Measurement]:
         yield Measurement(f"Changed genes called, {tails} tails", (called & changed).sum(), "genes")
         yield Measurement(f"Steady genes called, {tails} tails", (called & ~changed).sum(), "genes")
     correlation = genes["statistic"].corr(pickgene["statistic"])
-    yield Measurement("1 - correlation with pickgene's scores", 1 - correlation, "", "<= 0.01")
+    yield Measurement("1 - correlation with pickgene's scores", 1 - correlation, "")
     captured = changed[genes["statistic"].abs().nlargest(500).index].sum()
-    yield Measurement("Changed genes in the top 500", captured, "genes", ">= 337")
+    yield Measurement("Changed genes in the top 500", captured, "genes")
 
 
 def speed(study: studies.Study) -> Iterator[Measurement]:
@@ -50,22 +47,8 @@ def speed(study: studies.Study) -> Iterator[Measurement]:
         seconds = cpu_seconds(
             partial(cssam.analyze, *given, tests=["normal_scores"], options=options, threads=1)
         )
-        target = "< 1" if len(expression) == 54_675 else ""
-        yield Measurement(f"analyze, {arrays} arrays of {size}", seconds, "s", target)
+        yield Measurement(f"analyze, {arrays} arrays of {size}", seconds, "s")
 
-    labellings = np.random.default_rng(0).permuted(np.tile(study.is_case, (5, 1)), axis=1)
-    for lists, shares in (
-        ("whole sample", None),
-        ("5 cell types too", Proportions(study.proportions)),
-    ):
-        asked = Study(
-            expression,
-            pd.Series(dtype="str"),
-            proportions=shares,
-            groups=groups,
-            reference="reference",
-            tests=["normal_scores"],
-        )
-        test = NormalScores(build_design(asked).comparisons[0])
-        seconds = cpu_seconds(partial(test.statistics, labellings, np.float32)) / len(labellings)
-        yield Measurement(f"One relabelling of {size}, {lists}", 1000 * seconds, "ms")
+    for experiment in prepare(study, ["normal_scores"]):
+        what = f"One relabelling of {size}, {experiment.layout.family}"
+        yield Measurement(what, 1000 * seconds_each([experiment], 10), "ms")

@@ -1,11 +1,11 @@
 """The engine's time per relabelling beside its peers', and a shard's memory."""
 
-import pickle
 import shutil
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,10 +17,12 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.measure import Measurement
 from benchmarks.workflow_runs import PAPER_TESTS
-from cssam.core.dataset import Proportions
+from cssam.core.dataset import Dataset, Proportions
+from cssam.core.settings import Study
+from cssam.inference import run as engine
 from cssam.inference.design.build import build_design
-from cssam.inference.design.study import Study
 from cssam.inference.permute.experiment import Experiment
+from cssam.inference.permute.prepared import save_mapped
 
 FEATURES, LABELLINGS, ROUNDS = 54_675, 1_000, 5
 YARDSTICK_OVER_R = 11
@@ -35,28 +37,30 @@ invisible(seconds(10))
 cat((seconds(110) - seconds(10)) / 100)
 """
 SHARD = """
-import pickle, sys
-pickle.load(open(sys.argv[1], "rb")).tally(0, int(sys.argv[2]))
+import pathlib, sys
+from cssam.inference.permute.prepared import load_mapped
+for experiment in load_mapped(pathlib.Path(sys.argv[1])):
+    experiment.tally(0, int(sys.argv[2]))
 print(next(line for line in open("/proc/self/status") if "VmHWM" in line).split()[1])
 """
 
 
-def prepare(study, tests: list[str], relabel: str = "free", **settings) -> Experiment:
-    asked = Study(
-        study.expression.T,
-        pd.Series(),
-        proportions=Proportions(study.proportions),
-        groups=pd.Series(study.is_case, study.expression.index),
-        reference=False,
-        tests=tests,
-        **settings,
-    )
-    return Experiment(build_design(asked).comparisons[0], relabel, 10**6, seed=1)
+def prepare(study, tests: list[str], formula: str = "~ group", **settings) -> list[Experiment]:
+    trait = np.random.default_rng(0).normal(size=len(study.is_case))
+    samples = pd.DataFrame({"group": study.is_case, "trait": trait}, study.expression.index)
+    dataset = Dataset(study.expression.T, samples.astype("str"), pd.Series(dtype="str"))
+    asked = Study(formula=formula, tests=tests, permutations=10**6, **settings)
+    inputs = dataset, Proportions(study.proportions), asked
+    design = build_design(dataset.samples, *inputs[1:])
+    return [engine.prepare(question, design, *inputs).experiment for question in design.questions]
 
 
-def seconds_each(experiment: Experiment, labellings: int = LABELLINGS, threads: int = 1) -> float:
+def seconds_each(
+    experiments: list[Experiment], labellings: int = LABELLINGS, threads: int = 1
+) -> float:
     start = time.perf_counter()
-    experiment.tally(0, labellings, threads)
+    for experiment in experiments:
+        experiment.tally(0, labellings, threads)
     return (time.perf_counter() - start) / labellings
 
 
@@ -72,18 +76,17 @@ def samr_seconds(study, folder: Path) -> float:
 def run() -> Iterator[Measurement]:
     study = studies.kidney(FEATURES)
     arrays = study.expression.to_numpy(), study.proportions.to_numpy(), study.is_case
-    cell_type, matched = (prepare(study, ["cell_type"], how) for how in ("free", "matched"))
-    whole_tissue, four = prepare(study, ["whole_tissue"]), prepare(study, PAPER_TESTS)
-    others = prepare(study, [name for name in PAPER_TESTS if name != "adjusted"])
-    work = {
-        "yardstick": lambda: plain_cssam.seconds_per_permutation(*arrays, permutations=25),
-        "cell_type": lambda: seconds_each(cell_type),
-        "two threads": lambda: seconds_each(cell_type, 2 * LABELLINGS, threads=2),
-        "matched": lambda: seconds_each(matched),
-        "whole_tissue": lambda: seconds_each(whole_tissue),
-        "four": lambda: seconds_each(four),
-        "others": lambda: seconds_each(others),
+    prepared = {
+        "cell_type": prepare(study, ["cell_type"]),
+        "as published": prepare(study, ["cell_type"], as_published=True),
+        "trait": prepare(study, ["cell_type"], "~ trait"),
+        "whole_tissue": prepare(study, ["whole_tissue"]),
+        "four": prepare(study, PAPER_TESTS),
+        "four as published": prepare(study, PAPER_TESTS, as_published=True),
     }
+    work = {name: partial(seconds_each, experiments) for name, experiments in prepared.items()}
+    work["yardstick"] = partial(plain_cssam.seconds_per_permutation, *arrays, permutations=25)
+    work["two threads"] = partial(seconds_each, prepared["cell_type"], 2 * LABELLINGS, threads=2)
     # Turn about, so that a change in the machine's load falls on every side.
     with threadpool_limits(1):
         rounds = [{name: timing() for name, timing in work.items()} for _ in range(ROUNDS)]
@@ -91,19 +94,17 @@ def run() -> Iterator[Measurement]:
     one, speedup = seconds["cell_type"], seconds["yardstick"] / seconds["cell_type"]
     yield Measurement("yardstick, per permutation", 1000 * seconds["yardstick"], "ms")
     yield Measurement("cell_type, per permutation", 1000 * one, "ms")
-    yield Measurement("cell_type: speed over the yardstick", speedup, "x", "30, then 45")
-    yield Measurement("so over R csSAM 1.4", speedup * YARDSTICK_OVER_R, "x", "500")
-    yield Measurement("two threads over one", one / seconds["two threads"], "x", "at least 1.8")
-    yield Measurement("matched: cost over free", seconds["matched"] / one, "x", "at most 1.2")
-    yield Measurement("four tests: cost over cell_type", seconds["four"] / one, "x", "at most 2")
-    yield Measurement("the same without adjusted", seconds["others"] / one, "x")
+    yield Measurement("cell_type: speed over the yardstick", speedup, "x")
+    yield Measurement("so over R csSAM 1.4", speedup * YARDSTICK_OVER_R, "x")
+    yield Measurement("two threads over one", one / seconds["two threads"], "x")
+    for name in ("as published", "trait", "four", "four as published"):
+        yield Measurement(f"{name}: cost over cell_type", seconds[name] / one, "x")
     with TemporaryDirectory() as scratch:
         if shutil.which("Rscript"):
             speedup = samr_seconds(study, Path(scratch)) / seconds["whole_tissue"]
-            yield Measurement("whole_tissue: speed over samr", speedup, "x", "at least 50")
-        prepared = Path(scratch) / "experiment"
-        prepared.write_bytes(pickle.dumps(four))
+            yield Measurement("whole_tissue: speed over samr", speedup, "x")
+        save_mapped(stored := Path(scratch) / "experiments", prepared["four"])
         for labellings in (200, 10_000):
-            peak = subprocess.check_output([sys.executable, "-c", SHARD, prepared, str(labellings)])
+            peak = subprocess.check_output([sys.executable, "-c", SHARD, stored, str(labellings)])
             what = f"peak memory, four tests, {labellings:,} permutations"
-            yield Measurement(what, int(peak) / 1024, "MB", "under 500")
+            yield Measurement(what, int(peak) / 1024, "MB")

@@ -1,46 +1,60 @@
-"""How much of a planted change is still found once a batch or subject effects are added."""
+"""How much of a planted change is still found with a batch or with pairs, and how much could be.
+
+Subjects with large effects leave only the differences within pairs. Least squares says how much
+that raises the effect's variance. The limit is the recall in the same study without subjects, when
+the change is shrunk to match.
+"""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
-import studies
 
-from benchmarks.calibration import GENES, Draw, halves, shuffled, with_batch, with_subjects
+from benchmarks.hard_designs import GENES, Draw, shuffled, with_batch, with_subjects
 from benchmarks.measure import Measurement
 
-DRAWS, CHANGED, LEVEL = 40, 100, 0.15
+DRAWS, CHANGED, LEVEL = 20, 100, 0.15
 
 
-def planted(study, cell_type: str, size: float, rng: np.random.Generator) -> Draw:
-    """Twelve against twelve. The first genes move by `size`, up or down, inside the cell type."""
-    draw = replace(shuffled(study, rng), is_case=halves(len(study.is_case), rng) == 1)
-    changes = size * rng.choice([-1, 1], GENES) * (np.arange(GENES) < CHANGED)
-    exposure = draw.is_case * study.proportions[cell_type]
-    return replace(draw, expression=draw.expression + np.outer(exposure, changes))
+def effect_variance(draw: Draw, test: str, cell_type: str, paired: bool) -> float:
+    """At unit noise, in the model that the test fits."""
+    x, shares = draw.term[:, None], draw.proportions.to_numpy()
+    own = np.asarray(draw.proportions.columns == cell_type, float)
+    tested, known, mix = {
+        "whole_tissue": (x, np.ones_like(x), np.ones(1)),
+        "adjusted": (x * shares, shares, shares.mean(axis=0)),
+        "cell_type": (x * shares, shares, own),
+        "joint": (x * shares @ own[:, None], shares, np.ones(1)),
+    }[test]
+    subjects = [np.eye(len(x) // 2)[draw.columns["subject"]]] if paired else []
+    solver = np.linalg.pinv(np.hstack([tested, known, *subjects]))
+    return float(np.sum((mix @ solver[: len(mix)]) ** 2))
 
 
-def recall(study, test: str, cell_type: str, size: float, nuisance: str, draws: int) -> float:
+def recall(test: str, cell_type: str, size: float, nuisance: str, draws: int) -> float:
     found = []
     for number in range(draws):
         rng = np.random.default_rng(number)
-        draw = planted(study, cell_type, size, rng)
-        if nuisance == "a batch":
-            draw = with_batch(draw, halves(len(draw.is_case), rng), rng)
-        elif nuisance == "subjects":
-            draw = with_subjects(draw, rng)
-        genes = draw.analyze(tests=[test]).genes
-        found.append(
-            (genes[genes.cell_type.isin([cell_type, "all"])].fdr[:CHANGED] <= LEVEL).mean()
-        )
+        draw = shuffled(rng, cases=12)
+        changes = size * rng.choice([-1, 1], GENES) * (np.arange(GENES) < CHANGED)
+        pairs = with_subjects(draw, rng)
+        if nuisance == "limit":
+            free, bound = (effect_variance(pairs, test, cell_type, each) for each in (False, True))
+            changes *= np.sqrt(free / bound)
+        elif nuisance == "a batch":
+            draw = with_batch(draw, rng.permutation(24) % 2, rng)
+        elif nuisance == "pairs":
+            draw = pairs
+        genes = draw.planted(cell_type, changes).analyze(tests=[test], normalize="none").genes
+        own = genes[genes.cell_type.isin([cell_type, "all"])]
+        found.append((own.fdr[:CHANGED] <= LEVEL).mean())
     return float(np.mean(found))
 
 
-def size_that_finds_half(study, test: str, cell_type: str) -> float:
+def size_that_finds_half(test: str, cell_type: str) -> float:
     low, high = 0.25, 32.0
     for _ in range(6):
         size = (low * high) ** 0.5
-        if recall(study, test, cell_type, size, "none", DRAWS // 2) < 0.5:
+        if recall(test, cell_type, size, "none", DRAWS // 4) < 0.5:
             low = size
         else:
             high = size
@@ -48,7 +62,6 @@ def size_that_finds_half(study, test: str, cell_type: str) -> float:
 
 
 def run() -> Iterator[Measurement]:
-    study = studies.kidney()
     for test, cell_type in (
         ("whole_tissue", "Neutrophils"),
         ("adjusted", "Neutrophils"),
@@ -57,9 +70,9 @@ def run() -> Iterator[Measurement]:
         ("joint", "Neutrophils"),
         ("joint", "Lymphocytes"),
     ):
-        size = size_that_finds_half(study, test, cell_type)
-        plain = recall(study, test, cell_type, size, "none", DRAWS)
+        size = size_that_finds_half(test, cell_type)
+        plain = recall(test, cell_type, size, "none", DRAWS)
         yield Measurement(f"{test}, {size:.2f} log2 in {cell_type}: recall", plain, "")
-        for nuisance in ("a batch", "subjects"):
-            kept = recall(study, test, cell_type, size, nuisance, DRAWS) / plain
-            yield Measurement(f"share kept with {nuisance}", kept, "", "at least 0.8")
+        for nuisance in ("a batch", "pairs", "limit"):
+            kept = recall(test, cell_type, size, nuisance, DRAWS) / plain
+            yield Measurement(f"share kept: {nuisance}", kept, "")

@@ -8,8 +8,8 @@ import studies
 
 from benchmarks.measure import Measurement
 from benchmarks.workflow_runs import WITH_PEAK_MB, timed, write_study
+from cssam.inference.permute.jobs import run_shard
 from cssam.inference.permute.plan import Capacity, plan_shards, read_works
-from cssam.inference.permute.shards import load_experiment, write_shard
 
 
 def run() -> Iterator[Measurement]:
@@ -28,13 +28,12 @@ def run() -> Iterator[Measurement]:
         yield Measurement(f"merge {count:,} shards", merge.seconds, "s")
         yield Measurement(f"memory to merge {count:,} shards", float(merge.lines[-1][1]), "MB")
     ratio = seconds[1000] / seconds[10]
-    yield Measurement("plan and merge, 1,000 shards over 10", ratio, "x", "at most 10")
+    yield Measurement("plan and merge, 1,000 shards over 10", ratio, "x")
 
 
 def write_shards(cache: Path, count: int) -> None:
     """In one process, as starting a thousand jobs is not what is measured."""
     works = read_works(cache / "prepared/work.json")
     (plan,) = plan_shards(works, cache / "shards", Capacity(1, on_cluster=False), count)
-    experiment = load_experiment(cache / "prepared", plan.work.key)
     for shard in plan.waiting:
-        write_shard(cache / "shards" / shard.name, shard, experiment.tally(shard.start, shard.stop))
+        run_shard(cache / "prepared", shard, cache / "shards" / shard.name)

@@ -59,7 +59,8 @@ class Design:
 
 def build_design(samples: pd.DataFrame, proportions: Proportions | None, study: Study) -> Design:
     notes: list[Note] = []
-    columns, fractions = Columns(samples, study, notes), proportions and proportions.fractions
+    columns = Columns(samples, study, notes)
+    fractions = proportions.fractions if proportions else None
     questions, groups, composition = [], [], []
     for model, default_tests in _models(study, columns):
         tests = _choose_tests(study.tests, default_tests, proportions is not None)

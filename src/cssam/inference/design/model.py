@@ -81,7 +81,8 @@ def find_contrasts(model: Model, notes: list[Note]) -> list[Contrast]:
 
 def _without_empty_cells(model: Model, known: np.ndarray, notes: list[Note]) -> Model:
     """An interaction with an empty cell is not defined, and would blur its main effects too."""
-    tested, kept = {variable for term in model.tested for variable in term}, []
+    tested = {variable for term in model.tested for variable in term}
+    kept: list[Term] = []
     for term in model.terms:
         if len(term) > 1 and tested & set(term):
             own = np.column_stack([_product(each).column for each in _combinations(term)])[known]

@@ -80,7 +80,8 @@ class Experiment:
         costly = any(test.costly for test in tests.values())
         drawn = min(self.size, ALWAYS_SEEN) if costly else self.size
         self.exhaustive = permutations == "all" or possible <= drawn
-        self.size, self._seed = (possible, None) if self.exhaustive else (self.size, seed)
+        self.size = possible if self.exhaustive else self.size
+        self._seed: int | None = None if self.exhaustive else seed
         digest = _digest(comparison, relabelling.matched, self._seed)
         precision = comparison.expression.dtype.type
         self.trials = [self._prepare(name, test, precision, digest) for name, test in tests.items()]

@@ -9,6 +9,7 @@ from cssam.inference.permute.experiment import Experiment
 from cssam.inference.permute.plan import Part, Shard, read_works
 from cssam.inference.permute.prepared import load_mapped, save_mapped, trial_key
 from cssam.inference.permute.shards import write_shard
+from cssam.inference.permute.tally import Tally
 
 # Null statistics pass through a few arrays of float32, each for a group of labellings.
 _BYTES_PER_STATISTIC = 60
@@ -47,7 +48,8 @@ def run_shard(
     progress: Callable[[int], object] = lambda labellings: None,
 ) -> None:
     work = next(work for work in read_works(folder / "work.json") if work.parts_of(shard))
-    tallies, total = {}, work.seconds(shard)
+    tallies: dict[str, Tally] = {}
+    total = work.seconds(shard)
     for number, grouped in groupby(work.parts_of(shard), lambda part: part.experiment):
         experiment, keys = load_mapped(folder / str(number)), [part.key for part in grouped]
         trials = {trial_key(trial): trial for trial in experiment.trials}
