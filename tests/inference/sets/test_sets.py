@@ -13,6 +13,7 @@ from cssam.inference.permute.plan import Shard, read_works
 from cssam.inference.run import analyze_dataset, merge_jobs, prepare_jobs
 from cssam.inference.sets.scores import SetScores
 from cssam.io.sources import Source, Sources
+from cssam.methods.gene_test import GeneList
 from tests.simulated import AS_GIVEN, Simulated, simulate
 
 SIZE = 20
@@ -98,7 +99,15 @@ def test_a_set_must_stand_out_when_most_genes_change(tmp_path, size):
     assert called(sets) == {("s0", "all", 1)}
 
 
-@pytest.mark.parametrize("test", ["cell_type"])
+def test_a_set_that_stays_still_is_not_down_because_others_go_up(tmp_path):
+    changes = np.r_[np.zeros(200), np.full(300, 3), np.zeros(500)]
+    still = tmp_path / "still.gmt"
+    still.write_text("\t".join(["still", "", *map("g{}".format, range(200))]))
+    sets = tissue(7, changes).analyze(gene_sets=[still, write_sets(tmp_path, 1000)], **TISSUE).sets
+    assert called(sets) == {(f"s{k}", "all", 1) for k in range(10, 25)}
+
+
+@pytest.mark.parametrize("test", ["joint", "cell_type"])
 def test_a_change_is_credited_to_its_cell_type_and_not_to_the_one_that_expresses_it(tmp_path, test):
     study = mixture(3, {(0, "B"): 2, (2, "A"): -2, (3, "C"): 1.5})
     tests = list({"cell_type", test})
@@ -128,10 +137,10 @@ def test_a_gene_has_the_same_spread_whatever_its_number_of_probes(correlation):
     values = (1 + np.sqrt(1 - correlation) * own + np.sqrt(correlation) * shared)[None, None]
     probes = csr_array((np.ones(len(gene), "f4"), (gene, np.arange(len(gene)))))
     members = csr_array([counts == 30], dtype="f4")
-    scores = SetScores(members, probes, np.array([0]), [values], True)
-    few, many = scores.by_gene(values).reshape(-1, 2).T
+    scores = SetScores(members, probes, [GeneList()], [values], True)
+    few, many = scores.by_gene(values)[0].reshape(-1, 2).T
     assert many.std() / few.std() == pytest.approx(1, abs=0.08)
-    assert abs(scores.by_set(scores.by_gene(values)).item()) < 3
+    assert abs(scores.by_set(scores.by_gene(values)[0]).item()) < 3
 
 
 @pytest.mark.parametrize("permutations", [1250, "all"])

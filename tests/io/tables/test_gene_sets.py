@@ -20,6 +20,7 @@ SETS = [("First, β", ["A", "B", "C"]), ("Second", ["1", "2"])]
         CLEAN.replace("\n", "\t\t\r\n\t\t\t\r\n").encode(),
         CLEAN.replace("\t", " \t ").encode(),
         CLEAN.replace("First, β", '"First, β"').replace("A", '"A"').encode(),
+        CLEAN.replace("an address", '"two\nlines"').replace(" ", "\xa0").encode(),
         f"My sets\n# made\tin\t2020\n{CLEAN}Empty\tna\t\n".encode(),
     ],
 )
@@ -35,7 +36,7 @@ def test_a_file_reads_alike_however_it_was_saved(tmp_path, data):
         (CLEAN.replace("\t", ",").encode(), "separated by tabs"),
         (CLEAN.encode("utf-16"), "UTF-8"),
         (b"a\tb\tC\n\tb\tC\n", "line 2 of sets.gmt has no name"),
-        (b'a\t"b\tC\nd\te\tF\n', "Line 1 of sets.gmt has an unclosed quote"),
+        (b'a\t"b\tC\nd\te\tF\n', "stray quote"),
     ],
 )
 def test_another_kind_of_file_is_refused_with_its_cause(tmp_path, data, message):

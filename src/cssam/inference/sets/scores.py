@@ -1,7 +1,7 @@
 """Each set's score under a labelling, and the null scores' histogram, which the shards add up."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,13 +9,14 @@ from scipy.sparse import csr_array
 
 from cssam.core.fingerprint import code_fingerprint
 from cssam.inference.permute.schedule import CHUNK, sees_chunk
+from cssam.methods.gene_test import GeneList
 
 CAP = 4
 """A feature counts for at most this many root mean squares, so that one gene cannot carry a set."""
 
-_EDGES = 2 * np.sinh(np.linspace(-3, 3, 161))
-CENTRES = (_EDGES[1:] + _EDGES[:-1]) / 2
-"""Of the histogram's bins, which are some 4% wide in the tails. The last two have no end."""
+_EDGES = 2 * np.sinh(np.linspace(-3, 3, 162))
+CENTRES = np.round((_EDGES[1:] + _EDGES[:-1]) / 2, 9)
+"""Of the histogram's bins, which are some 4% wide in the tails. The outer two have no end."""
 
 _TINY = np.finfo(np.float32).tiny
 
@@ -27,26 +28,27 @@ class SetScores:
         self,
         members: csr_array,
         probes: csr_array,
-        lists: np.ndarray,
+        lists: Sequence[GeneList],
         typical: Iterable[np.ndarray],
         thinned: bool,
     ) -> None:
-        """`lists` are the test's rows to score, and `typical` yields some null statistics."""
-        self._members, self._probes, self.lists, self._thinned = members, probes, lists, thinned
+        """`lists` are the test's, and `typical` yields some of its null statistics."""
+        self._members, self._probes, self._thinned = members, probes, thinned
+        self.signed = np.array([each.two_sided for each in lists])
         self._counts = np.diff(probes.indptr).astype(np.float32)
-        sizes = np.diff(members.indptr)
-        self._chance = np.sqrt(sizes * (1 - sizes / len(self._counts)), dtype=np.float32)
-        usual = [(self.by_set(genes) ** 2, _mean(genes**2)) for genes in map(self.by_gene, typical)]
+        self._sizes = sizes = np.diff(members.indptr).astype(np.float32)
+        self._chance = np.sqrt(sizes * (1 - sizes / len(self._counts)))
+        usual = [(sums**2, spread) for sums, spread in map(self._sums, typical)]
         self._set_variance, self._gene_variance = (
             np.concatenate(each).mean(axis=0) for each in zip(*usual, strict=True)
         )
         digest = hashlib.sha256(f"{code_fingerprint(Path(__file__))} {thinned}".encode())
-        for array in (lists, members.indptr, members.indices, probes.indptr, probes.indices):
+        for array in (members.indptr, members.indices, probes.indptr, probes.indices):
             digest.update(array.astype(np.int64).tobytes())
         self.key = digest.hexdigest()
 
     def empty(self) -> np.ndarray:
-        return np.zeros((len(self.lists), len(self._chance), len(CENTRES)), np.int64)
+        return np.zeros((*self._set_variance.shape, len(CENTRES)), np.int64)
 
     def add(
         self, statistics: np.ndarray, weights: np.ndarray, numbers: np.ndarray, sums: np.ndarray
@@ -61,35 +63,51 @@ class SetScores:
 
     def score(self, statistics: np.ndarray) -> np.ndarray:
         """Labellings x lists x sets, each with a null variance near 1."""
-        genes = self.by_gene(statistics)
+        sums, variance = self._sums(statistics)
         # Where many genes change, any handful of them lies further from 0 than is usual.
-        excess = np.maximum(_mean(genes**2) - self._gene_variance, _TINY)
-        return self.by_set(genes) / np.sqrt(self._set_variance + excess)
+        excess = np.maximum(variance - self._gene_variance, _TINY)
+        return sums / np.sqrt(self._set_variance + excess)
 
-    def by_gene(self, statistics: np.ndarray) -> np.ndarray:
-        """Labellings x lists x genes, centred, from labellings x all the lists x features."""
-        values = np.ascontiguousarray(statistics[:, self.lists], np.float32)
+    def _sums(self, statistics: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The sets' sums, and the genes' variance, which is that of a random set's sum."""
+        genes, level = self.by_gene(self._evidence(statistics))
+        apart = self.by_set(genes)
+        # A set that stays still is not down because the rest go up, so it gets the lesser distance.
+        moved = apart + level * self._sizes / self._chance
+        return np.clip(apart, moved.clip(max=0), moved.clip(min=0)), _mean(genes**2)
+
+    def _evidence(self, statistics: np.ndarray) -> np.ndarray:
+        values = np.ascontiguousarray(statistics[:, self.signed], np.float32)
+        if not self.signed.all():
+            # Such a test is far surer that a gene changed than where, so a set is tested once, by
+            # its genes' evidence of any change, and is placed afterwards.
+            anywhere = statistics[:, self.signed.argmin(), None].astype(np.float32)
+            direction = np.sign(values.sum(axis=1, keepdims=True))
+            values = direction * (anywhere - anywhere.min(axis=2, keepdims=True))
         cap = CAP * np.sqrt(_mean(values**2).mean(axis=1, keepdims=True))
-        genes = self._join_probes(np.clip(values, -cap, cap, out=values))
-        return genes - _mean(genes)
+        return np.clip(values, -cap, cap)
 
-    def by_set(self, genes: np.ndarray) -> np.ndarray:
-        """Sums that would have the genes' own spread, if the sets were drawn at random."""
-        return _sum(self._members, genes) / self._chance
+    def by_gene(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """From labellings x lists x features: each gene's distance from the mean, and that mean.
 
-    def _join_probes(self, values: np.ndarray) -> np.ndarray:
-        """Each gene's sum, scaled so that its spread does not depend on its number of probes."""
+        A gene's probes are summed, and scaled so that its spread does not depend on their number.
+        """
         counts, pairs = self._counts, self._counts * (self._counts - 1)
         measured = values.take(self._probes.indices, axis=2)
-        if not pairs.any():
-            return measured
         centre = _mean(measured)
+        if not pairs.any():
+            return measured - centre, centre
         sums = _sum(self._probes, values) - counts * centre
         squares = ((measured - centre) ** 2).sum(axis=2, keepdims=True)
         products = (sums**2).sum(axis=2, keepdims=True) - squares
         variance = np.maximum(squares / counts.sum(), _TINY)
         correlation = np.clip(products / pairs.sum() / variance, 0, 1)
-        return sums / np.sqrt(counts + pairs * correlation)
+        spreads = np.sqrt(counts + pairs * correlation)
+        mean = _mean(sums / spreads)
+        return sums / spreads - mean, mean + centre * _mean(counts / spreads)
+
+    def by_set(self, genes: np.ndarray) -> np.ndarray:
+        return _sum(self._members, genes) / self._chance
 
 
 def bins_of(scores: np.ndarray) -> np.ndarray:

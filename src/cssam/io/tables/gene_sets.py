@@ -36,15 +36,17 @@ def read_gene_sets(path: Path) -> list[tuple[str, list[str]]]:
 
 
 def _lines(path: Path) -> Iterator[tuple[int, list[str]]]:
-    """Those with room for a gene, which a title or a remark lacks."""
+    """Those with room for a gene, which a title lacks."""
     try:
-        text = read_unpacked(path, MAX_BYTES).decode("utf-8-sig")
-        # Each line is parsed alone, so that a stray quote cannot swallow the sets after it.
-        for number, line in enumerate(io.StringIO(text, newline=None), 1):
-            if line.count("\t") > 1 and not line.startswith("#"):
-                [cells] = csv.reader([line], delimiter="\t")
-                if len(cells) < 3:
-                    raise InputError(f"Line {number} of {path.name} has an unclosed quote.")
-                yield number, [cell.strip() for cell in cells]
-    except (UnicodeDecodeError, csv.Error) as error:
+        text = io.StringIO(read_unpacked(path, MAX_BYTES).decode("utf-8-sig"), newline=None)
+        # Strictly, so that a stray quote cannot swallow the sets after it.
+        rows = csv.reader(text, delimiter="\t", strict=True)
+        for cells in rows:
+            if len(cells) > 2 and not cells[0].startswith("#"):
+                yield rows.line_num, [" ".join(cell.split()) for cell in cells]
+    except csv.Error as error:
+        raise InputError(
+            f"{path.name} has a stray quote or an endless cell by line {rows.line_num}. {_FORM}"
+        ) from error
+    except UnicodeDecodeError as error:
         raise InputError(f"{path.name} is not a GMT file. {_FORM}") from error
