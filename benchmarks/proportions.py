@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measure import SHARED, Measurement
+from cssam.core import measurement
 from cssam.core.dataset import Dataset, Proportions
 from cssam.core.settings import Study
 from cssam.io.sources import fetch_sources
@@ -124,8 +125,13 @@ def methylation() -> Pair:
     """Bloods of Liu et al. 2013, as cssam and as R fit them to a panel."""
     path = SHARED / "methylation/panels/centDHSbloodDMC.tsv"
     betas = pd.read_parquet(SHARED / "methylation/liu50/betas.parquet")
-    dataset = Dataset(betas, pd.DataFrame(index=betas.columns), pd.Series("", betas.index))
-    study = Study(values="beta", proportions={"signature": str(path)})
+    dataset = Dataset(
+        betas,
+        pd.DataFrame(index=betas.columns),
+        pd.Series("", betas.index),
+        measurement=measurement.Measurement.METHYLATION,
+    )
+    study = Study(proportions={"signature": str(path)})
     estimate = find_proportions(study, dataset).fractions
     panel = pd.read_csv(path, sep="\t", index_col=0)
     command = ["Rscript", "-e", "; ".join(ROBUST_FIT.strip().splitlines()), str(panel.shape[1])]

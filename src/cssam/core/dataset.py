@@ -4,13 +4,14 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from cssam.core.measurement import Measurement
 from cssam.core.notes import Note
 
 
 @dataclass(frozen=True)
 class Dataset:
     expression: pd.DataFrame
-    """Features x samples, log2 and normalised. Missing values are NaN."""
+    """Features x samples, log2 and normalised, or betas. Missing values are NaN."""
     samples: pd.DataFrame
     """A row per column of `expression`, in that order. Cells are text, "" where empty."""
     symbols: pd.Series
@@ -20,6 +21,9 @@ class Dataset:
     notes: tuple[Note, ...] = ()
     dropped: pd.Series | None = None
     """The symbol of each feature that was read, but is not in `expression`."""
+    measurement: Measurement = Measurement.EXPRESSION
+    places: pd.DataFrame | None = None
+    """Each feature's `chromosome` ("" where unknown) and `position`, if the platform has them."""
 
 
 @dataclass(frozen=True)

@@ -78,8 +78,14 @@ def prepare(
         rows = zip(comparison.cell_types, shares, errors, errors / whole, strict=True)
         precision = [(comparison.name, *row) for row in rows]
     symbols = dataset.symbols.reindex(comparison.features).fillna("").astype("str")
+    places = None if dataset.places is None else dataset.places.reindex(comparison.features)
     return Prepared(
-        experiment, symbols.set_axis(symbols.index.astype("str")), precision, tuple(notes), sets
+        experiment,
+        symbols.set_axis(symbols.index.astype("str")),
+        precision,
+        tuple(notes),
+        sets,
+        places,
     )
 
 

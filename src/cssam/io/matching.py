@@ -93,7 +93,12 @@ def _match_within(names: Sequence[str], keys: dict[str, str]) -> dict[str, str]:
                 break
     found = {around: pairs for around, pairs in by_additions.items() if len(pairs) > 1}
     # Beside S1_TPM and S1_FPKM, S1_count is the one to take. S1_before and S1_after are samples.
-    counts = [pairs for around, pairs in found.items() if "count" in "".join(around).lower()]
+    # So is S1.AVG_Beta beside S1.Signal_A.
+    counts = [
+        pairs
+        for around, pairs in found.items()
+        if re.search("(?i)count|avg.?beta", "".join(around))
+    ]
     pairs = {name: sample for each in counts or found.values() for name, sample in each.items()}
     return pairs if len(set(pairs.values())) == len(pairs) else {}
 

@@ -33,8 +33,25 @@ def side_profiles(comparison: Comparison) -> np.ndarray:
         basis = orthonormal_basis(model)
         fitted[:, incomplete] = solver @ basis @ loadings(values, basis)[0]
     slopes, levels = fitted.reshape(2, cell_types, -1)
+    if comparison.bounded:
+        levels, slopes = _within_bounds(levels, slopes, comparison.contrast)
     reference = levels if comparison.two_groups else levels - slopes / 2
-    return np.array([reference, reference + slopes])
+    sides = np.array([reference, reference + slopes])
+    return sides.clip(0, 1) if comparison.bounded else sides
+
+
+def _within_bounds(
+    levels: np.ndarray, slopes: np.ndarray, contrast: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Lines that stay between 0 and 1 over the contrast's range.
+
+    The mean is moved inside first, so that a line which lies wholly outside keeps its direction.
+    """
+    low, mean, high = contrast.min(), contrast.mean(), contrast.max()
+    middles = (levels + slopes * mean).clip(0, 1)
+    first, last = ((middles + slopes * (end - mean)).clip(0, 1) for end in (low, high))
+    slopes = (last - first) / (high - low)
+    return first - slopes * low, slopes
 
 
 def profile_columns(profiles: np.ndarray) -> dict[str, np.ndarray]:

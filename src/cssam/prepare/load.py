@@ -9,8 +9,10 @@ import pandas as pd
 
 from cssam.core.dataset import Dataset
 from cssam.core.errors import InputError, name_some
+from cssam.core.measurement import Measurement
 from cssam.core.names import find_name, fold, one_spelling
 from cssam.core.notes.expression import DYE_SWAP, READ
+from cssam.core.notes.methylation import BETAS
 from cssam.core.settings import Reference, Study
 from cssam.io.geo.series import SeriesHeader, Technology, read_series_header
 from cssam.io.selection import meets
@@ -18,7 +20,8 @@ from cssam.io.sources import Sources, reference_study
 from cssam.prepare.expression.chosen import Chosen, from_files, from_memory
 from cssam.prepare.expression.missing import tidy_missing
 from cssam.prepare.expression.values import normalize_values
-from cssam.prepare.symbols import dataset_symbols
+from cssam.prepare.methylation import as_betas, sign_of_methylation, without_undetected
+from cssam.prepare.symbols import cpg_places, dataset_symbols
 
 SAYS_NORMALIZED = re.compile(r"\b(gc-?|f)?rma\b|robust multi|quantile", re.IGNORECASE)
 
@@ -68,7 +71,8 @@ def _without_mixtures(chosen: Chosen, column: str, select: Mapping[str, Any]) ->
     if not is_sorted.any():  # `select` does not tell tissue from cells; the reference's own may
         return chosen
     values, samples = chosen.values.loc[:, is_sorted], chosen.samples[is_sorted]
-    return replace(chosen, values=values, samples=samples)
+    undetected = None if chosen.undetected is None else chosen.undetected.filter(samples.index)
+    return replace(chosen, values=values, samples=samples, undetected=undetected)
 
 
 def _prepare(
@@ -81,18 +85,28 @@ def _prepare(
     if (ids := chosen.values.index).has_duplicates:
         repeated = name_some(ids[ids.duplicated()].unique())
         raise InputError(f"Several rows of the series matrix have the id {repeated}.")
-    values, missing = tidy_missing(chosen.values)
-    notes = [READ(features=len(ids), samples=len(chosen.samples)), *chosen.notes, *missing]
+    notes = [READ(features=len(ids), samples=len(chosen.samples)), *chosen.notes]
+    values, technology = chosen.values, header.technology if header else Technology.UNKNOWN
+    if sign := sign_of_methylation(values, study, technology):
+        values, masked = without_undetected(values, chosen.undetected)
+        notes += [BETAS(reason=sign), *masked]
+    values, missing = tidy_missing(values)
+    notes += missing
     symbols, named = dataset_symbols(values.index, chosen.symbols, sources, header)
-    unlogged = None
-    if not sources.paths("cel"):
+    unlogged = places = None
+    if sign:
+        values, converted = as_betas(values, study)
+        notes += converted
+        if (cpgs := cpg_places(sources, header)) is not None:
+            places = cpgs.drop(columns="gene").reindex(values.index).fillna({"chromosome": ""})
+    elif not sources.paths("cel"):
         if chosen.are_counts and study.values == "auto":
             study = study.model_copy(update={"values": "counts"})
         processing = " ".join(header.distinct("data_processing")) if header else ""
         normalized = normalize_values(
             values,
             study,
-            header.technology if header else Technology.UNKNOWN,
+            technology,
             said_normalized=bool(SAYS_NORMALIZED.search(processing)),
             seen_in=seen_in,
         )
@@ -103,4 +117,7 @@ def _prepare(
         notes.append(DYE_SWAP())
     is_kept = symbols.index.isin(values.index)
     dropped = None if is_kept.all() else symbols[~is_kept]
-    return Dataset(values, samples, symbols[is_kept], unlogged, (*notes, *named), dropped=dropped)
+    measurement = Measurement.METHYLATION if sign else Measurement.EXPRESSION
+    return Dataset(
+        values, samples, symbols[is_kept], unlogged, (*notes, *named), dropped, measurement, places
+    )

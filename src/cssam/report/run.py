@@ -51,7 +51,7 @@ class Run:
 
     @property
     def measure(self) -> Measure:
-        if self.study.values == "beta":
+        if self.dataset.measurement.bounded:
             return METHYLATION
         return LINEAR_EXPRESSION if self.study.scale == "linear" else EXPRESSION
 

@@ -4,6 +4,7 @@ import pytest
 
 from cssam.core.dataset import Dataset
 from cssam.core.errors import InputError
+from cssam.core.measurement import Measurement
 from tests.mixtures import TYPES, error, estimate, mixed_study
 
 SHARES = mixed_study()[1]
@@ -20,8 +21,13 @@ def study_of(cpgs):
 
 def find(path, panel, betas):
     panel.to_csv(path / "panel.csv")
-    dataset = Dataset(betas, pd.DataFrame(index=betas.columns), pd.Series("GENE", betas.index))
-    return estimate({"signature": path / "panel.csv"}, dataset, values="beta")
+    dataset = Dataset(
+        betas,
+        pd.DataFrame(index=betas.columns),
+        pd.Series("GENE", betas.index),
+        measurement=Measurement.METHYLATION,
+    )
+    return estimate({"signature": path / "panel.csv"}, dataset)
 
 
 @pytest.mark.parametrize("suffix", ["", "_TC21"])

@@ -36,9 +36,9 @@ def build_comparison(
 
     values = _take(source, rows, chosen)
     gaps = fill_gaps(values, layout, notes if fitted else [])
-    bounded = study.values == "beta"
+    bounded = dataset.measurement.bounded
     logged = study.scale == "log2" and not bounded
-    never_negative = (values.min(axis=0) >= 0) | (not logged)
+    never_negative = ((values.min(axis=0) >= 0) | (not logged)) & (not bounded)
     offsets = np.zeros(len(rows))
     if study.as_published:
         never_negative[:] = never_negative.all()

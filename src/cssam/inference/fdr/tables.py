@@ -34,6 +34,7 @@ class Prepared:
     precision: list[tuple[Any, ...]]
     notes: tuple[Note, ...]
     sets: GeneSets | None
+    places: pd.DataFrame | None = None
 
 
 def build_result(design: Design, finished: Iterator[tuple[Prepared, Sequence[Tally]]]) -> Result:
@@ -50,7 +51,7 @@ def build_result(design: Design, finished: Iterator[tuple[Prepared, Sequence[Tal
             measured = false_discovery_rates(trial, tally, experiment.exhaustive)
             refined = [trial.test.refine(rates) for rates in measured]
             columns = _gene_columns(trial, *refined[0])
-            genes += _gene_rows(layout.name, trial, prepared.symbols, columns)
+            genes += _gene_rows(layout.name, trial, prepared, columns)
             if prepared.sets:
                 sets += set_rows(layout.name, trial, tally, prepared.sets, columns["statistic"])
             sizes = {
@@ -96,12 +97,14 @@ def _gene_columns(trial: Trial, fdr: Fdr, added: dict[str, np.ndarray]) -> dict[
 
 
 def _gene_rows(
-    contrast: str, trial: Trial, symbols: pd.Series, columns: dict[str, np.ndarray]
+    contrast: str, trial: Trial, prepared: Prepared, columns: dict[str, np.ndarray]
 ) -> Iterator[pd.DataFrame]:
+    identities = {"feature": prepared.symbols.index.array, "symbol": prepared.symbols.array}
+    if prepared.places is not None:
+        identities |= {name: cells.array for name, cells in prepared.places.items()}
     for row, gene_list in enumerate(trial.test.lists):
         if gene_list.in_gene_table:
             names = {"contrast": contrast, "test": trial.name, "cell_type": gene_list.cell_type}
-            identities = {"feature": symbols.index.array, "symbol": symbols.array}
             values = {name: _column(lists[row]) for name, lists in columns.items()}
             yield pd.DataFrame(names | identities | values, copy=False)
 

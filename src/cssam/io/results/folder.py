@@ -10,6 +10,7 @@ from pyarrow import parquet
 
 from cssam.core.catalogue import TESTS, WHOLE_SAMPLE
 from cssam.core.dataset import Dataset, Proportions
+from cssam.core.measurement import Measurement
 from cssam.core.notes import Note
 from cssam.core.result import Result
 from cssam.io.atomic import atomic_path
@@ -29,8 +30,8 @@ def write_dataset(folder: Path, dataset: Dataset) -> None:
     _write_matrix(dataset.symbols.to_frame("symbol"), folder / "features.parquet")
     _write_by_sample(dataset.samples, folder / "samples.tsv")
     dropped = None if dataset.dropped is None else dataset.dropped.to_frame("symbol")
-    kept = _write_extras(folder, unlogged=dataset.unlogged, dropped=dropped)
-    _write_step(folder, "normalize", notes=dataset.notes, **kept)
+    kept = _write_extras(folder, unlogged=dataset.unlogged, dropped=dropped, places=dataset.places)
+    _write_step(folder, "normalize", notes=dataset.notes, measurement=dataset.measurement, **kept)
 
 
 def read_dataset(folder: Path, values: bool = True) -> Dataset:
@@ -44,6 +45,8 @@ def read_dataset(folder: Path, values: bool = True) -> Dataset:
         unlogged=_read_extra(folder, step, "unlogged") if values else None,
         notes=step["notes"],
         dropped=None if dropped is None else dropped["symbol"],
+        measurement=Measurement(step.get("measurement", Measurement.EXPRESSION)),
+        places=_read_extra(folder, step, "places"),
     )
 
 

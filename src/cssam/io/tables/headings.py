@@ -16,12 +16,28 @@ _ABOUT_FEATURE = (
     r"chr|chrom|chromosome(name)?|seqnames|(gene)?(start|end|stop)(position)?|strand|width|locus"
     r"|(gene|transcript|effective|exon)?length|gc(content)?|taxid|description|(gene)?(bio)?type"
     r"|(row)?(total|sum|mean|average|median|sd)|basemean|aveexpr|logcpm|logfc|log2(fc|foldchange)"
-    r"|lfcse|stat|pvalue|padj|adjpval|qvalue|fdr|.*detection(pval(ue)?)?\d*|index|rownumber"
+    r"|lfcse|stat|pvalue|padj|adjpval|qvalue|fdr|index|rownumber"
 )
+_DETECTION = r"(?!adjpval$)(.*?)(detection(p|pval|pvalue)?|detp(val)?|(?<=.)pval(ue)?)s?\d*"
 
 
 def _matches(pattern: str, heading: str) -> bool:
-    return re.fullmatch(pattern, re.sub(r"[\W_]", "", heading.casefold())) is not None
+    return re.fullmatch(pattern, _plain(heading)) is not None
+
+
+def _plain(heading: str) -> str:
+    return re.sub(r"[\W_]", "", heading.casefold())
+
+
+def detected_sample(heading: str) -> str | None:
+    """Whose detection p-values a column holds: "" if it does not say, and None if it holds none."""
+    found = re.fullmatch(_DETECTION, _plain(heading))
+    return found[1] if found else None
+
+
+def sample_of_betas(heading: str) -> str:
+    """A sample's name, spelled as `detected_sample` spells it."""
+    return re.sub(r"(?<=.)((avg|average)?beta(value)?s?|mvalues?)$", "", _plain(heading))
 
 
 def names_symbols(heading: str) -> bool:
@@ -46,7 +62,7 @@ def names_ids(heading: str) -> bool:
 
 def describes_features(heading: str) -> bool:
     """Whether a column is about the features, and so no sample even if it holds numbers."""
-    return _matches(f"{_SYMBOL}|{_FEATURE_ID}|{_ABOUT_FEATURE}", heading)
+    return _matches(f"{_SYMBOL}|{_FEATURE_ID}|{_ABOUT_FEATURE}|{_DETECTION}", heading)
 
 
 def names_a_summary(row_name: str) -> bool:

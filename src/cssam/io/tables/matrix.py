@@ -13,6 +13,7 @@ from cssam.core.errors import InputError, name_some
 from cssam.core.notes import Note
 from cssam.core.notes.tables import COLUMNS_SET_ASIDE, IDS_NUMBERED, ROWS_LEFT_OUT
 from cssam.io.tables import headings
+from cssam.io.tables.detection import undetected_rows
 from cssam.io.tables.gene_dates import restore_symbols
 from cssam.io.tables.numbers import MISSING, decimal_mark, is_number
 from cssam.io.tables.table_cells import Numbers, Table, cell_text
@@ -46,6 +47,8 @@ class Expression:
     """Whether the format leaves no doubt of it."""
     genes: pd.Series | None = None
     """Each transcript's gene, if the files say."""
+    undetected: pd.DataFrame | None = None
+    """Where probes failed, in the samples that have a column of detection p-values."""
 
 
 def find_ids(table: Table) -> int:
@@ -117,7 +120,9 @@ def as_expression(table: Table, id_column: int, samples: list[int]) -> Expressio
     if symbols is not None:
         symbols = symbols[keep].set_axis(index)
     frame = pd.DataFrame(values, index, [header[column] for column in samples], copy=False)
-    return Expression(frame, symbols, (*notes, *restored))
+    failed = {sample: rows[keep] for sample, rows in undetected_rows(table, samples).items()}
+    undetected = pd.DataFrame(failed, index) if failed else None
+    return Expression(frame, symbols, (*notes, *restored), undetected=undetected)
 
 
 def find_symbol_column(table: Table, columns: list[int]) -> int | None:

@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from cssam.io.limits import CHUNK, MAX_COLUMNS, MAX_STREAMED_CELLS, check_shape
-from cssam.io.tables.headings import describes_features, names_ids
+from cssam.io.tables.detection import coarse
+from cssam.io.tables.headings import describes_features, detected_sample, names_ids
 from cssam.io.tables.numbers import MISSING, decimal_mark, is_number, parse_numbers
 from cssam.io.tables.scan import scan
 from cssam.io.tables.table_cells import UNREAD_KEPT, Numbers, Table, cell_text, clean_text
@@ -83,13 +84,15 @@ class _Reader:
         self.name, self.separator, self.mark, self.layout = name, separator, mark, layout
         width = len(layout.header)
         self.slots = np.full(width, -1)
-        self.slots[numeric] = range(len(numeric))
+        tests = [c for c in range(1, width) if detected_sample(layout.header[c]) is not None]
+        self.slots[numeric + tests] = range(len(numeric + tests))
+        self.p_values = np.empty((0, len(tests)), np.float16)
         self.matrix = np.empty((expected, len(numeric)))
         self.rows = 0
         self.texts: dict[int, list[pa.Array]] = {c: [] for c in range(width) if self.slots[c] < 0}
-        self.unread: dict[int, dict[int, str]] = {column: {} for column in numeric}
+        self.unread: dict[int, dict[int, str]] = {column: {} for column in numeric + tests}
         height = BLOCK_CELLS // width + 1
-        self.block = np.empty((height, len(numeric)))
+        self.block = np.empty((height, len(numeric + tests)))
         self.lines = np.empty((height, 3), np.int64)
         self.cells = np.empty((height * width, 3), np.int32)
 
@@ -142,20 +145,24 @@ class _Reader:
                     raise _Irregular
 
     def _append(self, block: np.ndarray) -> None:
-        rows, width = self.rows + len(block), block.shape[1]
+        rows, width = self.rows + len(block), self.matrix.shape[1]
         check_shape(self.name, rows, len(self.slots), MAX_STREAMED_CELLS)
         if rows * width > SINGLE_PRECISION_FROM and self.matrix.dtype != np.float32:
             self.matrix = self.matrix[: self.rows].astype(np.float32)
         if rows > len(self.matrix):  # a large array grows by remapping its pages, with no copy
             self.matrix.resize((rows, width), refcheck=False)
-        self.matrix[self.rows : rows], self.rows = block, rows
+        self.p_values.resize((rows, self.p_values.shape[1]), refcheck=False)
+        self.p_values[self.rows :] = coarse(block[:, width:])
+        self.matrix[self.rows : rows], self.rows = block[:, :width], rows
 
     def table(self) -> Table:
-        self.matrix.resize((self.rows, self.matrix.shape[1]), refcheck=False)
+        width = self.matrix.shape[1]
+        self.matrix.resize((self.rows, width), refcheck=False)
+        numbers = [*self.matrix.T, *self.p_values.T]
         columns = [
             pa.concat_arrays(self.texts[column])
             if slot < 0
-            else Numbers(self.matrix[:, slot], self.unread[column], slot)
+            else Numbers(numbers[slot], self.unread[column], slot if slot < width else None)
             for column, slot in enumerate(self.slots.tolist())
         ]
         header, notes = self.layout.header, self.layout.notes

@@ -35,6 +35,7 @@ class Chosen:
     notes: list[Note]
     symbols: pd.Series | None = None
     are_counts: bool = False
+    undetected: pd.DataFrame | None = None
 
 
 def from_files(
@@ -158,4 +159,7 @@ def _choose(
         read = replace(read, values=read.values[columns])
     read = sum_to_genes(read, transcripts, study.values)
     values = read.values.set_axis(list(samples.index), axis=1)
-    return Chosen(values, samples, [*read.notes, *notes], read.symbols, read.are_counts)
+    if (undetected := read.undetected) is not None:
+        sample_of = dict(zip(columns, samples.index, strict=True))
+        undetected = undetected.filter(columns).rename(columns=sample_of)
+    return Chosen(values, samples, [*read.notes, *notes], read.symbols, read.are_counts, undetected)

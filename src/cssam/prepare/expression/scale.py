@@ -33,7 +33,7 @@ def judge_kind(table: pd.DataFrame, technology: Technology, stated: str = "auto"
     """What the values are. `stated` is the user's word; without it, doubt is refused."""
     if stated == "counts":
         return Kind.COUNTS
-    rows = _some_rows(table.to_numpy())
+    rows = some_rows(table.to_numpy())
     some = rows[np.isfinite(rows)]
     least, low, middle = np.quantile(some, [0, 0.05, 0.5])
     whole = np.mean(some == np.round(some))
@@ -45,7 +45,7 @@ def judge_kind(table: pd.DataFrame, technology: Technology, stated: str = "auto"
     around_one = not sequenced and 0.05 < low < 1 and 0.7 < middle < 1.4
     if stated == "auto":
         # Against a common reference, ratios differ from gene to gene just as log10 values do.
-        around_one &= technology is Technology.TWO_COLOUR or not _genes_differ(rows)
+        around_one &= technology is Technology.TWO_COLOUR or not genes_differ(rows)
         linear = around_one or _is_linear(table, rows, some, sequenced)
     else:
         linear = stated == "linear"
@@ -65,7 +65,7 @@ def has_many_zeros(values: np.ndarray) -> bool:
     return bool(np.mean(values == 0) > 0.02)
 
 
-def _some_rows(values: np.ndarray) -> np.ndarray:
+def some_rows(values: np.ndarray) -> np.ndarray:
     rows = values[:: values.size // JUDGED_CELLS + 1]
     return rows if np.isfinite(rows).any() else values
 
@@ -101,12 +101,12 @@ def _is_linear(table: pd.DataFrame, rows: np.ndarray, some: np.ndarray, sequence
         _ask(f"{span}, as fractions do")
     low, middle, high = np.quantile(some, [0.05, 0.5, 0.999])
     is_centred = least < 0 and abs(middle) < 0.5
-    if 0 < high < HIGHEST_LOG10 and low > -3 and not is_centred and _genes_differ(rows):
+    if 0 < high < HIGHEST_LOG10 and low > -3 and not is_centred and genes_differ(rows):
         _ask(f"{span}, which suits log10 or ratios better than log2")
     return False
 
 
-def _genes_differ(rows: np.ndarray) -> bool:
+def genes_differ(rows: np.ndarray) -> bool:
     """Whether each gene has a level of its own, as in expression and not in noise."""
     table = pd.DataFrame(rows)
     return not table.mean(axis=1).std() < 1.5 * table.std(axis=1).median()
@@ -125,7 +125,7 @@ def _ask_about_high_values(table: pd.DataFrame) -> NoReturn:
 def _ask(reason: str) -> NoReturn:
     raise InputError(
         f"The scale of the expression values is unclear: {reason}. Say what they are with "
-        "`values`: log2, log10, linear or counts."
+        "`values`: log2, log10, linear, counts or beta."
     )
 
 

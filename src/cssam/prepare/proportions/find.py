@@ -32,8 +32,8 @@ def find_proportions(
 ) -> Proportions:
     """`given` and `profiles` are tables or single cells in memory, in place of files."""
     source, sources = study.proportions or ProportionSource(), sources or Sources()
-    betas = study.values == "beta"
-    if betas:
+    if betas := dataset.measurement.bounded:
+        study = study.model_copy(update={"values": "beta"})  # for the references
         if source.markers:
             raise InputError(
                 "Marker genes say nothing of methylation. Give a panel as `signature`."
@@ -42,12 +42,12 @@ def find_proportions(
         dataset = replace(dataset, symbols=dataset.symbols.str[:0])
 
     cells = given if holds_single_cells(given) else None
-    basis = _load(study, source.signature or source.reference, cells, sources.of(REFERENCE))
+    basis = _load(study, source.signature or source.reference, cells, sources.of(REFERENCE), betas)
     if basis:
         found = from_profiles(basis, dataset, betas, source.merge)
     else:
         found = _without_profiles(source, dataset, given)
-    if stated := _load(study, study.profiles, profiles, sources.of(PROFILES)):
+    if stated := _load(study, study.profiles, profiles, sources.of(PROFILES), betas):
         basis, found = stated, found.noting(*stated.notes)
 
     merge = split_merge(source.merge, found.fractions.columns, basis) if basis else source.merge
@@ -59,9 +59,8 @@ def find_proportions(
 
 
 def _load(
-    study: Study, named: str | Reference | None, in_memory: Any, sources: Sources
+    study: Study, named: str | Reference | None, in_memory: Any, sources: Sources, betas: bool
 ) -> Profiles | None:
-    betas = study.values == "beta"
     if isinstance(in_memory, pd.DataFrame):
         return from_table(in_memory, betas)
     place = named.expression if isinstance(named, Reference) else named

@@ -1,0 +1,120 @@
+"""Recognise methylation, and bring its values to betas."""
+
+from enum import Enum, auto
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from cssam.core.errors import InputError
+from cssam.core.notes import Note
+from cssam.core.notes import methylation as kinds
+from cssam.core.settings import Study
+from cssam.io.geo.series import Technology
+from cssam.io.tables.detection import HIGHEST_P
+from cssam.prepare.expression.scale import genes_differ, some_rows
+
+ILLUMINA_PROBE = r"cg\d{8}"
+OVERSHOOT = 0.5
+"""How far beyond 0 or 1 a correction for batches may push a beta."""
+HIGHEST_M = 50
+POOR_SAMPLE = 0.1
+"""The share of failed probes from which a sample is in doubt."""
+
+
+class Form(Enum):
+    BETAS = auto()
+    PERCENT = auto()
+    M_VALUES = auto()
+
+
+def sign_of_methylation(table: pd.DataFrame, study: Study, technology: Technology) -> str | None:
+    """Why these values are methylation, as a clause, or None."""
+    if study.values == "beta":
+        return "the settings say so"
+    if technology is Technology.METHYLATION:
+        return "the series is of methylation arrays"
+    if table.index[:: len(table) // 1000 + 1].str.match(ILLUMINA_PROBE).mean() > 0.5:
+        return "the features are Illumina's CpG probes"
+    if study.values == "auto" and technology is Technology.UNKNOWN and _has_two_peaks(table):
+        return "they gather near 0 and near 1"
+    return None
+
+
+def _has_two_peaks(table: pd.DataFrame) -> bool:
+    """Most CpGs are on or off in every sample. No rescaled expression looks like that."""
+    rows = some_rows(table.to_numpy())
+    some = rows[np.isfinite(rows)]
+    if not some.size or some.min() < 0 or some.max() > 1:
+        return False
+    low, middle, high = np.histogram(pd.DataFrame(rows).mean(axis=1).dropna(), 3, (0, 1))[0]
+    return bool(min(low, high) > middle + 3 * np.sqrt(middle + 10))
+
+
+def without_undetected(
+    table: pd.DataFrame, undetected: pd.DataFrame | None
+) -> tuple[pd.DataFrame, list[Note]]:
+    """`undetected` has the rows of `table`, and those of its columns that have p-values."""
+    if undetected is None:
+        return table, []
+    shares = undetected.mean()
+    if shares.median() > 0.5:
+        raise InputError(
+            f"Most detection p-values are above {HIGHEST_P}, so nearly every probe would count as "
+            "failed. If those columns hold 1 - p or something else, remove them."
+        )
+    notes = [kinds.UNDETECTED(count=np.count_nonzero(undetected), limit=HIGHEST_P)]
+    if len(unchecked := table.columns.difference(undetected.columns)):
+        notes.append(kinds.NO_DETECTION(names=unchecked))
+    if len(poor := shares.index[shares > POOR_SAMPLE]):
+        notes.append(kinds.POORLY_DETECTED(names=poor, share=POOR_SAMPLE))
+    failed = undetected.reindex(columns=table.columns, fill_value=False).to_numpy(bool)
+    return _like(table, np.where(failed, np.nan, table.to_numpy())), notes
+
+
+def as_betas(table: pd.DataFrame, study: Study) -> tuple[pd.DataFrame, list[Note]]:
+    """`table` is never written to, and is not copied if it holds betas."""
+    if study.normalize not in ("auto", "none"):
+        raise InputError(
+            f"`normalize: {study.normalize}` is for expression, and would distort the differences "
+            "between cell types' methylation. Leave it out."
+        )
+    values = table.to_numpy()
+    least, most = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
+    match _judge_form(table, least, most):
+        case Form.M_VALUES:
+            scaled = values * values.dtype.type(np.log(2))
+            note = kinds.FROM_M_VALUES(least=least, most=most)
+            return _like(table, expit(scaled, out=scaled)), [note]
+        case Form.PERCENT:
+            return table / 100, [kinds.FROM_PERCENT()]
+        case Form.BETAS if least < 0 or most > 1:
+            count = np.count_nonzero(values < 0) + np.count_nonzero(values > 1)
+            return _like(table, values.clip(0, 1)), [kinds.CLIPPED(count=count)]
+    return table, []
+
+
+def _judge_form(table: pd.DataFrame, least: float, most: float) -> Form:
+    rows = some_rows(table.to_numpy())
+    some = rows[np.isfinite(rows)]
+    # By sample, since a table may be pieced together from several forms.
+    by_sample = pd.DataFrame(rows)
+    fractional = (by_sample.min() >= -OVERSHOOT) & (by_sample.max() <= 1 + OVERSHOOT)
+    if least >= -OVERSHOOT and most <= 1 + OVERSHOOT:
+        if np.mean((some < 0) | (some > 1)) < 0.1:
+            return Form.BETAS
+    elif len(rows) < 100 or not fractional.any():
+        if least >= 0 and 50 < most <= 100:
+            return Form.PERCENT
+        # Centred or standardised values also have both signs, but no CpG has a level of its own.
+        if max(most, -least) < HIGHEST_M and np.mean(some < 0) > 0.02 and genes_differ(rows):
+            return Form.M_VALUES
+    raise InputError(
+        f"The methylation values run from {least:.3g} to {most:.3g}, and are not all betas, all "
+        "percentages or all M-values. Give betas, with NA for missing ones, and not residuals. "
+        "From intensities or IDAT files, make them with minfi or SeSAMe."
+    )
+
+
+def _like(table: pd.DataFrame, values: np.ndarray) -> pd.DataFrame:
+    return pd.DataFrame(values, table.index, table.columns, copy=False)
