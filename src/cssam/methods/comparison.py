@@ -28,7 +28,7 @@ class Layout:
     cell_types: tuple[str, ...]
     """Empty for the tissue as a whole."""
     nuisance: np.ndarray
-    """Samples x standardised columns for the other terms and for subjects, none of them redundant."""
+    """Samples x standardised columns for the other terms and subjects, none redundant."""
     subjects: np.ndarray
     """Each sample's subject, by number. Without `block`, each sample is its own."""
     typical: np.ndarray

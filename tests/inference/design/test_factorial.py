@@ -148,9 +148,9 @@ def test_what_is_left_out_is_noted():
 
 def test_the_tests_that_are_named_run_on_every_term():
     lists = analyze(noise(18), mice(3), tests=["whole_tissue"])
-    assert {name: set(genes["test"]) for name, genes in lists.items()} == dict.fromkeys(
-        TERMS, {"whole_tissue"}
-    )
+    assert {name: set(genes["test"]) for name, genes in lists.items()} == {
+        key: {"whole_tissue"} for key in TERMS
+    }
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,6 @@ from cssam.inference.permute.tally import Tally, add_tallies
 from cssam.inference.permute.thresholds import Thresholds
 from tests.simulated import simulate
 
-
 TRAIT = {"group": {"column": "age"}, "samples": {"age": np.arange(11) ** 1.5}}
 
 

@@ -135,7 +135,7 @@ class Experiment:
 
         def work() -> list[Tally]:
             # The threads share the arrays that have a row per labelling.
-            tallies = list(map(Tally, weights, scores, (trial.empty_sums() for trial in chosen)))
+            tallies = list(map(Tally, weights, scores, map(Trial.empty_sums, chosen), strict=True))
             while not stopped.is_set() and (chunk := next(chunks, None)) is not None:
                 numbers = np.arange(max(start, chunk * CHUNK), min(stop, (chunk + 1) * CHUNK))
                 self._run(chunk, numbers, start, dict(zip(chosen, tallies, strict=True)))

@@ -21,7 +21,7 @@ class GroupSpace:
         self._cases = int(is_case.sum())
         self._log_ways = self._ways(log_odds)
         sizes, cases = np.bincount(strata), np.bincount(strata, is_case).astype(int)
-        self.count = math.prod(map(math.comb, sizes.tolist(), cases.tolist()))
+        self.count = math.prod(map(math.comb, sizes.tolist(), cases.tolist(), strict=True))
         is_mirrored = np.all((2 * cases == sizes) | (cases == 0) | (cases == sizes))
         self.distinct = self.count // (2 if is_mirrored else 1)
         self.observed_probability = float(self._probabilities(is_case))

@@ -1,4 +1,4 @@
-"""Fit a slope in each cell type for many labellings: a column per cell type, contrast x proportion."""
+"""Fit a slope in each cell type for many labellings, as the columns contrast x proportion."""
 
 import numpy as np
 

@@ -28,7 +28,7 @@ class Noise:
         squares = self.prior_freedom * self.prior_variance + self.freedom * self.variance
         return 2 * stdtr(freedom, -np.abs(deviations) * np.sqrt(freedom / squares))
 
-    def without(self, features: np.ndarray, residuals: np.ndarray) -> "Noise":
+    def without(self, features: np.ndarray, residuals: np.ndarray) -> Noise:
         """The noise of those features, each with one studentised residual left out."""
         freedom = self.freedom[features] - 1
         squares = np.maximum((freedom + 1) * self.variance[features] - residuals**2, 0)
