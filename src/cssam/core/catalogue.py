@@ -14,6 +14,8 @@ class Entry(NamedTuple):
     """How a methods section names the test: "Genes were tested by ..."."""
     families: tuple[Family, ...] = (Family.CELL_TYPES,)
     default: bool = True
+    published_method: str = ""
+    """In place of `method` under `as_published`, where that changes the statistic."""
     log_effect: bool = False
     """Whether `effect` is log2 even where the tests run on the linear scale."""
 
@@ -22,8 +24,9 @@ TESTS = {
     "whole_tissue": Entry(
         "Whole tissue",
         "Does the gene differ in the sample as a whole? A shift in cell proportions counts too.",
-        "SAM on the whole samples",
+        "a moderated t-test (Smyth 2004) of the whole samples",
         (Family.TISSUE,),
+        published_method="SAM on the whole samples",
     ),
     "cell_type": Entry(
         "Cell type (csSAM)",
@@ -34,7 +37,8 @@ TESTS = {
     "adjusted": Entry(
         "Adjusted",
         "Would the gene differ if all samples had the same cell proportions?",
-        "SAM on expression adjusted to the mean cell composition",
+        "a moderated t-test of the difference at the mean cell composition",
+        published_method="SAM on expression adjusted to the mean cell composition",
     ),
     "omnibus": Entry(
         "Omnibus",

@@ -1,6 +1,6 @@
-"""SAM on data adjusted to the mean composition c, which is the test of the effect c'(h2 - h1).
+"""The test of the effect at the mean composition c, which is c'(h2 - h1).
 
-The paper also subtracts the median of each adjusted array, c'h + q e, so it needs them written out.
+The paper runs SAM on adjusted arrays, c'h + q e, less their medians, so it needs them written out.
 """
 
 import numpy as np

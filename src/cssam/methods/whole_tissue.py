@@ -1,14 +1,21 @@
-"""SAM on the bulk values, blind to composition."""
+"""The test of the bulk values, blind to composition: SAM as published, or else a moderated t.
+
+SAM's offset favours noisy genes with large effects, and so finds fewer than limma does.
+"""
 
 import numpy as np
+from scipy.optimize import brentq
+from scipy.special import digamma, polygamma
 
 from cssam.methods.comparison import Comparison
 from cssam.methods.fits.fitter import Geometry
 from cssam.methods.fitted_test import FittedTest
 from cssam.methods.gene_test import GeneList
 from cssam.methods.sam import sam_statistics
-from cssam.numerics.lanes import WIDTH, kernel, load, multiply_add, store, zeros_like
+from cssam.numerics.lanes import WIDTH, kernel, load, multiply_add, square_root, store, zeros_like
 from cssam.numerics.memory import aligned
+
+_MOST_PRIOR_FREEDOM = 200.0
 
 
 class WholeTissue(FittedTest):
@@ -19,19 +26,37 @@ class WholeTissue(FittedTest):
     def __init__(self, comparison: Comparison) -> None:
         composition = comparison.proportions.mean(axis=0, keepdims=True)
         super().__init__(comparison, composition, composition)
-        self._fitter.keeps_effects = True
+        self._fitter.keeps_effects, self._published = True, comparison.published
+        squares = self._fitter.pooled[np.float32].squares[0, : self._fitter.features]
+        self._prior = variance_prior(squares.astype(float), comparison.freedom + 1)
 
     def statistics(self, labellings: np.ndarray, precision: type[np.floating]) -> np.ndarray:
-        fits = self._fitter.fit(labellings, precision)
+        fits, features = self._fitter.fit(labellings, precision), self._fitter.features
         effects = aligned((len(labellings), 1, fits.effects.shape[2]), precision)
         _mix(fits.effects, self._mixes[0].astype(precision), effects)
         weights = self._error_weights(fits.geometry)
-        return sam_statistics(effects, fits.residual_squares, weights, self._fitter.features)
+        if self._published:
+            return sam_statistics(effects, fits.residual_squares, weights, features)
+        (prior_freedom, variance), freedom = self._prior, fits.geometry.freedoms.sum(axis=1)
+        weights = weights[:, 0, 0] * freedom / (freedom + prior_freedom)
+        _moderate(effects, fits.residual_squares, prior_freedom * variance, weights)
+        return effects[:, :, :features]
 
     def _usual_weights(self, geometry: Geometry) -> np.ndarray:
         """Of the pooled variance."""
         pooled = self._variances(geometry.covariances.sum(axis=1))
         return np.stack([pooled / geometry.freedoms.sum(axis=1, keepdims=True)] * 2, axis=1)
+
+
+def variance_prior(squares: np.ndarray, freedom: int) -> tuple[float, float]:
+    """Smyth's (2004) prior freedom and variance, by the moments of the log sums of squares."""
+    # Features on a floor barely vary, which would pass for an endless range of variances.
+    logs = np.log(np.maximum(squares, 1e-3 * np.median(squares))) - digamma(freedom / 2) - np.log(2)
+    excess = logs.var() - polygamma(1, freedom / 2)
+    half = _MOST_PRIOR_FREEDOM / 2
+    if excess > polygamma(1, half):
+        half = brentq(lambda each: polygamma(1, each) - excess, 1e-3, half)
+    return 2 * half, float(np.exp(logs.mean() + digamma(half) - np.log(half)))
 
 
 @kernel
@@ -44,3 +69,15 @@ def _mix(effects: np.ndarray, composition: np.ndarray, mixed: np.ndarray) -> Non
                 effect = load(effects, (labelling * cell_types + k) * width + start)
                 total = multiply_add(effect, composition[k], total)
             store(mixed, labelling * width + start, total)
+
+
+@kernel
+def _moderate(
+    effects: np.ndarray, residual_squares: np.ndarray, prior_squares: float, weights: np.ndarray
+) -> None:
+    count, _, width = effects.shape
+    for labelling in range(count):
+        own, parts = effects[labelling], residual_squares[labelling]
+        for start in range(0, width, WIDTH):
+            squares = load(parts, start) + load(parts, width + start) + prior_squares
+            store(own, start, load(own, start) / square_root(squares * weights[labelling]))
