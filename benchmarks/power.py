@@ -15,18 +15,27 @@ from benchmarks.measure import Measurement
 DRAWS, CHANGED, LEVEL = 20, 100, 0.15
 
 
-def effect_variance(draw: Draw, test: str, cell_type: str, paired: bool) -> float:
-    """At unit noise, in the model that the test fits."""
+def noise_whitener(draw: Draw, test: str) -> np.ndarray:
+    """The tests weigh samples by their noise, and `joint` also by how they vary together."""
+    values = draw.expression - draw.expression.mean()
+    covariance = np.cov(values / values.std())
+    covariance += 0.01 * np.trace(covariance) / len(values) * np.eye(len(values))
+    covariance = covariance if test == "joint" else np.diag(np.diag(covariance))
+    return np.linalg.inv(np.linalg.cholesky(covariance))
+
+
+def effect_variance(draw: Draw, pairs: np.ndarray | None, test: str, cell_type: str) -> float:
+    """By generalised least squares, in the model that the test fits."""
     x, shares = draw.term[:, None], draw.proportions.to_numpy()
     own = np.asarray(draw.proportions.columns == cell_type, float)
     tested, known, mix = {
         "whole_tissue": (x, np.ones_like(x), np.ones(1)),
         "adjusted": (x * shares, shares, shares.mean(axis=0)),
         "cell_type": (x * shares, shares, own),
-        "joint": (x * shares @ own[:, None], shares, np.ones(1)),
+        "joint": (x * shares @ own[:, None], np.ones_like(x), np.ones(1)),
     }[test]
-    subjects = [np.eye(len(x) // 2)[draw.columns["subject"]]] if paired else []
-    solver = np.linalg.pinv(np.hstack([tested, known, *subjects]))
+    subjects = [] if pairs is None else [np.eye(len(x) // 2)[pairs]]
+    solver = np.linalg.pinv(noise_whitener(draw, test) @ np.hstack([tested, known, *subjects]))
     return float(np.sum((mix @ solver[: len(mix)]) ** 2))
 
 
@@ -38,7 +47,8 @@ def recall(test: str, cell_type: str, size: float, nuisance: str, draws: int) ->
         changes = size * rng.choice([-1, 1], GENES) * (np.arange(GENES) < CHANGED)
         pairs = with_subjects(draw, rng)
         if nuisance == "limit":
-            free, bound = (effect_variance(pairs, test, cell_type, each) for each in (False, True))
+            subjects = None, pairs.columns["subject"]
+            free, bound = (effect_variance(draw, each, test, cell_type) for each in subjects)
             changes *= np.sqrt(free / bound)
         elif nuisance == "a batch":
             draw = with_batch(draw, rng.permutation(24) % 2, rng)
