@@ -173,6 +173,8 @@ def _fit_groups(
         first, labelling = turn // len(labellings) * stretch, turn % len(labellings)
         smaller_group = int(2 * cases[labelling] < samples)
         size = min(cases[labelling], samples - cases[labelling])
+        # Flat rows give every weight a fixed offset, which spares the loop its address arithmetic.
+        own_whiteners, own_spreads = whiteners[labelling].ravel(), spreads[labelling].ravel()
         for tile in range(first, min(first + stretch, tiles)):
             start = tile * WIDTH
             own_squares = zeros_like(basis)
@@ -191,7 +193,7 @@ def _fit_groups(
                     total = zeros_like(basis)
                     for k in range(cell_types):
                         if k <= j:
-                            weight = whiteners[labelling, group, j, k]
+                            weight = own_whiteners[(group * cell_types + j) * cell_types + k]
                             total = multiply_add(products[k], weight, total)
                     whitened[j] = total
                     explained = multiply_add(total, total, explained)
@@ -200,7 +202,9 @@ def _fit_groups(
                     for k in range(cell_types):
                         if k >= j:
                             total = multiply_add(
-                                whitened[k], spreads[labelling, group, j, k], total
+                                whitened[k],
+                                own_spreads[(group * cell_types + j) * cell_types + k],
+                                total,
                             )
                     if not group:
                         reference[j] = total
