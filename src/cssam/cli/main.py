@@ -34,7 +34,9 @@ def _run(parser: argparse.ArgumentParser, options: argparse.Namespace, others: l
         if others:
             parser.error(f"init takes no option {others[0]}")
         from cssam.cli.init import init
+        from cssam.io.atomic import require_writable
 
+        require_writable(options.directory)
         init(options.accession, options.directory, options.geo_mirror, options.platform)
     else:
         from cssam.cli.launch import launch
