@@ -3,7 +3,7 @@ from snakemake.profiles import ProfileConfigFileParser
 
 from cssam.cli.slurm import status_command
 from cssam.core.errors import InputError
-from cssam.core.shipped import ROOT
+from cssam.shipped import ROOT
 
 
 @pytest.fixture

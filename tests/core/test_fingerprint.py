@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from cssam.core import fingerprint
-from cssam.core.shipped import LIBRARY, ROOT
+from cssam.shipped import LIBRARY, ROOT
 
 SOURCES = [*LIBRARY.rglob("*.py"), *(ROOT / "scripts").glob("*.py")]
 
@@ -63,7 +63,8 @@ def digest_after(tmp_path, monkeypatch):
             getattr(function, "cache_clear", bool)()
 
     def digest_after(name, old, new, tests):
-        assert old in (text := (tmp_path / name).read_text())
+        text = (tmp_path / name).read_text()
+        assert old in text
         (tmp_path / name).write_text(text.replace(old, new))
         forget()
         return fingerprint.code_fingerprint(tmp_path / "engine.py", tests=tests)

@@ -1,7 +1,7 @@
 import sys
 
 from cssam.core.fingerprint import reached_files
-from cssam.core.shipped import LIBRARY, ROOT
+from cssam.shipped import LIBRARY, ROOT
 from tests.workflow.study import run
 
 KERNEL = """

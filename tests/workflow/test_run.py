@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from cssam.core.shipped import ROOT
+from cssam.shipped import ROOT
 from tests.workflow.study import (
     CSSAM,
     analyze,

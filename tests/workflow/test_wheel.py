@@ -8,7 +8,7 @@ import zipfile
 import pandas as pd
 import pytest
 
-from cssam.core.shipped import ROOT
+from cssam.shipped import ROOT
 from tests.workflow.study import CSSAM, run
 
 FIGURES = ["figure2", "figure3", *(f"figureS{number}" for number in range(1, 9))]

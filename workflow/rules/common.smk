@@ -12,7 +12,7 @@ from cssam.core.fingerprint import code_fingerprint
 from cssam.inference.permute.cost import describe_cost
 from cssam.inference.permute.plan import Capacity, Shard, plan_shards, read_works
 from cssam.core.settings import Expression, Study, Tissue
-from cssam.core.shipped import ROOT
+from cssam.shipped import ROOT
 
 MOST_SLOTS = 2000
 LIBRARY_VERSIONS = {name: version(name) for name in ("numpy", "pandas", "scipy")}

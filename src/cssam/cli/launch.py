@@ -16,9 +16,9 @@ from cssam.cli.logs import QUIET_JOBS, RARE_COLLECTIONS
 from cssam.core.config.text import read_yaml
 from cssam.core.errors import InputError
 from cssam.core.fingerprint import code_fingerprint
-from cssam.core.shipped import LIBRARY, ROOT
 from cssam.io.atomic import require_writable
 from cssam.io.results.ledger import Ledger
+from cssam.shipped import LIBRARY, ROOT
 
 PAPER_CONFIG = ROOT / "config/paper.yaml"
 SETS_CORES = re.compile(r"-[a-zA-Z]*[cj]|--(cores|jobs|executor)\b")

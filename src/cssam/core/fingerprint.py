@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from cssam.core.catalogue import TESTS
-from cssam.core.shipped import LIBRARY, ROOT
+from cssam.shipped import LIBRARY, ROOT
 
 # Patterns, because parsing the whole library would slow every start by half a second.
 # A test holds them to Python's own parser, on every file.

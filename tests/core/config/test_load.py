@@ -12,7 +12,7 @@ from cssam.core.config.load import load_config
 from cssam.core.config.schema import SCHEMA_FILE, config_schema, schema_text, with_defaults
 from cssam.core.errors import InputError
 from cssam.core.settings import Expression, Study
-from cssam.core.shipped import ROOT
+from cssam.shipped import ROOT
 
 DATASET_KEYS = config_schema()["$defs"]["Study"]["properties"]
 

@@ -3,12 +3,12 @@ import shutil
 import pytest
 
 from cssam.core.config.load import load_config
-from cssam.core.shipped import ROOT
 from cssam.inference.run import analyze_dataset
 from cssam.io.results.folder import write_dataset, write_proportions, write_result
 from cssam.io.sources import fetch_sources
 from cssam.prepare.load import load_dataset
 from cssam.prepare.proportions.find import find_proportions
+from cssam.shipped import ROOT
 from cssam.studies.demo.inputs import write_demo_inputs
 from cssam.studies.paper.claims import write_claims
 from cssam.studies.paper.group_figures import write_group_figures

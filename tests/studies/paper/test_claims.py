@@ -3,8 +3,8 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from cssam.core.shipped import ROOT
 from cssam.io.results.folder import read_result
+from cssam.shipped import ROOT
 from cssam.studies.paper import rules
 from cssam.studies.paper.claims import Claim, claim_table, group_claims
 

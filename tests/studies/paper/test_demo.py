@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from cssam.core.shipped import ROOT
 from cssam.io.results.folder import read_result
+from cssam.shipped import ROOT
 from cssam.studies.demo.inputs import write_demo_inputs
 from cssam.studies.paper.captions import CAPTIONS
 

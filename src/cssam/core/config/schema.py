@@ -8,7 +8,7 @@ import yaml
 from pydantic.json_schema import GenerateJsonSchema
 
 from cssam.core.settings import Config
-from cssam.core.shipped import ROOT
+from cssam.shipped import ROOT
 
 SCHEMA_FILE = ROOT / "workflow/schemas/config.schema.yaml"
 KEY_REFERENCE = ROOT / "config/README.md"
