@@ -15,9 +15,11 @@ PLANTED = 40
 GROUP = {"column": "state", "reference": "a"}
 
 
-def simulate(groups, cell_types=("Neutrophils", "Monocytes"), features=300, symbols=(), rise=3.0):
+def simulate(
+    groups, cell_types=("Neutrophils", "Monocytes"), features=300, symbols=(), rise=3.0, seed=0
+):
     """The first PLANTED features rise in the last cell type, in all groups but the first."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     samples = pd.Index([f"s{number}" for number in range(len(groups))])
     ids = pd.Index([f"f{number}" for number in range(features)])
     fractions = rng.dirichlet(np.full(len(cell_types), 3), len(samples))

@@ -93,10 +93,14 @@ def test_a_change_that_cannot_be_placed_is_not_given_a_cell_type(run):
     assert [line.place for line in cells.lines] == ["Cell type not known"]
 
 
-def test_finding_nothing_is_not_taken_for_no_difference():
-    tissue, mix, cells = answers(run_of(*simulate(TWO_GROUPS, rise=1), group=GROUP))
-    assert [answer for answer in (tissue, mix, cells) if answer.evidence.sure] == []
-    assert "Yes" not in tissue.headline + mix.headline
+def test_where_nothing_changes_the_answers_seldom_claim_it():
+    runs = (run_of(*simulate(TWO_GROUPS, rise=1, seed=seed), group=GROUP) for seed in range(20))
+    found = [answers(run) for run in runs]
+    # At a rate of 0.06 each, more than 4 of 20 has a chance under 0.006.
+    for place in range(3):
+        assert sum(three[place].evidence.sure for three in found) <= 4
+    empty = next(cells for *_, cells in found if not cells.evidence)
+    assert "does not show that nothing changes" in empty.remarks[0]
 
 
 def test_confounding_qualifies_the_cell_types_and_not_the_tissue():

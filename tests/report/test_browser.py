@@ -254,7 +254,7 @@ def test_a_page_with_no_room_for_every_gene_says_what_it_left_out(visit, tmp_pat
 def test_pathways_are_named_in_the_answer_and_lead_to_their_genes(visit, run, tmp_path):
     sets = pd.DataFrame({"set": ["INTERFERON_RESPONSE", "<b>Other</b>"], "fdr": [0.001, 0.9]})
     where = {"contrast": "worse vs well", "test": "joint", "cell_type": AWKWARD_CELL_TYPE}
-    sets = sets.assign(**where, size=20, statistic=4.0, p=0.001, leading_genes="SEPT2;CD44")
+    sets = sets.assign(**where, size=20, statistic=4.0, p=0.001, leading_genes="SEPT2, CD44")
     page = page_of(visit, replace(run, result=replace(run.result, sets=sets)), tmp_path)
     answer = page.locator(".answer").nth(2)
     assert "1 pathway higher in worse: INTERFERON_RESPONSE" in answer.inner_text()

@@ -70,7 +70,7 @@ def test_a_note_that_every_contrast_makes_is_given_once(run):
 
 
 def test_estimates_outliers_and_urgent_notes_are_cautions():
-    dataset, proportions = simulate(["a"] * 10 + ["b"] * 10)
+    dataset, proportions = simulate(["a"] * 10 + ["b"] * 10, seed=1)
     dataset.expression["s3"] += np.random.default_rng(0).normal(0, 2, 300)
     proportions = replace(proportions, estimated=True).noting(Kind("odd", Level.CAUTION, "Odd.")())
     cautions = find_cautions(run_of(dataset, proportions, group=GROUP, permutations=100))

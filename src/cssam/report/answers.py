@@ -91,10 +91,9 @@ def _tissue(run: Run, contrast: Contrast, findings: list[Finding]) -> Answer:
     best = min((each for each in findings if each.key.test == test), key=lambda each: each.rank)
     line = _line(run, contrast, best)
     if line.evidence.sure:
-        where = f", in some {run.measure.feature}s" if best.evidence == Evidence.FEW else ""
         return Answer(
             question,
-            f"{line.evidence.verdict}{where}.",
+            f"{line.evidence.verdict}.",
             line.evidence,
             (line,),
         )

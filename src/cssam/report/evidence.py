@@ -41,7 +41,7 @@ class Evidence(IntEnum):
             Evidence.NONE: "No evidence",
             Evidence.WEAK: "Weak evidence",
             Evidence.UNCHECKED: "Not checked by relabelling",
-            Evidence.FEW: "Some stand out",
+            Evidence.FEW: "Top hits are clear",
             Evidence.MODERATE: "Moderate evidence",
             Evidence.STRONG: "Strong evidence",
         }[self]

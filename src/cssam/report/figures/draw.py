@@ -49,7 +49,7 @@ def draw_panel(axes: Axes, panel: Panel) -> None:
         axes.axhline(height, color="#BBBBBB", linewidth=0.5, linestyle=(0, (3, 2)), zorder=0)
     axes.set(title=panel.title, xlabel=panel.x.label, ylabel=panel.y.label)
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     if panel.x.log:
         axes.set_xscale("log")
         plain_log_ticks(axes.xaxis)

@@ -57,7 +57,7 @@ function showSets(contrast) {
   const lists = new Map(sets.filter((own) => own.contrast === contrast.name).map((own) => [`${own.test} ${own.cell_type}`, own]));
   offer("set_list", [...lists].map(([key, own]) => [key, placeOf(own)]));
   const list = lists.get(state.set_list) ?? { set: [] };
-  const leaders = (row) => row.leading_genes.split(/[\s,;]+/).filter(Boolean).map((gene) => link(gene, { gene, show: "gene" }));
+  const leaders = (row) => row.leading_genes.split(", ").map((gene) => link(gene, { gene, show: "gene" }));
   const columns = [
     { name: "set", heading: "Pathway", show: (row) => row.set.replaceAll("_", "_\u200b") },
     { name: "statistic", heading: "Statistic", title: `Positive: ${contrast.directions.up}` },
@@ -66,8 +66,9 @@ function showSets(contrast) {
     { name: "size", heading: "Genes" },
     { name: "leading_genes", heading: "Leading genes", show: (row) => element("span", { className: "names" }, leaders(row)) },
   ];
+  const rounded = (name, value) => (typeof value === "number" && name !== "size" ? +value.toPrecision(3) : value);
   const rows = list.set
-    .map((_, place) => Object.fromEntries(columns.map(({ name }) => [name, list[name][place]])))
+    .map((_, place) => Object.fromEntries(columns.map(({ name }) => [name, rounded(name, list[name][place])])))
     .filter((row) => row.set.toLowerCase().replaceAll("_", " ").includes(state.set_search.toLowerCase().replaceAll("_", " ")));
   const constants = { contrast: contrast.name, test: list.test, list: placeOf(list) };
   const content = { rows, columns, constants, fileName: `${data.name}_${placeOf(list)}_pathways` };
