@@ -43,7 +43,7 @@ def test_the_workbook_cuts_every_list_at_one_stated_fdr(run, tmp_path, monkeypat
     spreadsheet.write_spreadsheet(tmp_path / "top.xlsx", run, [])
     sheets = pd.read_excel(tmp_path / "top.xlsx", None, engine="calamine", keep_default_na=False)
     keys, genes = ["contrast", "test", "cell_type", "feature"], run.result.genes
-    called = genes[genes.filter(regex="^fdr").min(axis=1) <= level]
+    called = genes[genes[["fdr", "fdr_up", "fdr_down"]].min(axis=1) <= level]
     assert len(called.merge(sheets["Top genes"], on=keys)) == len(called) > 100
     assert f"FDR of at most {level}," in sheets["About"].iat[0, 0]
     assert set(AWKWARD_SYMBOLS) <= set(sheets["Top genes"]["symbol"])

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from cssam.core.catalogue import FDR_LEVELS, TESTS, WHOLE_SAMPLE, Family
+from cssam.core.catalogue import FDR_LEVELS, LEADING_TESTS, TESTS, WHOLE_SAMPLE, Family
 from cssam.core.notes import Note
 from cssam.core.notes.design import CONFOUNDED, FEW_RELABELLINGS
 from cssam.report.cautions import cautions_of
@@ -16,8 +16,6 @@ from cssam.report.gene_lists import Key
 from cssam.report.run import Run
 from cssam.report.terms import STRONG_P, count_of, in_words, place_name, probability
 
-LEADING_TESTS = ("whole_tissue", "joint", "cell_type")
-"""The first of these that ran for a question answers it. Failing them, any other does."""
 MOST_GENES_NAMED = 8
 MOST_SETS_NAMED = 4
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -17,17 +18,22 @@ class Key(NamedTuple):
     cell_type: str
 
 
+def _rows_of_lists(column: Callable[[str], pd.Series]) -> dict[Key, np.ndarray]:
+    """A list's rows lie together, so it ends where any part of its key changes."""
+    parts = [column(name).astype("category").array for name in Key._fields]
+    ends = np.flatnonzero(np.any([np.diff(part.codes) != 0 for part in parts], axis=0)) + 1  # type: ignore[attr-defined]
+    return {
+        Key(*(part[first] for part in parts)): np.arange(first, last, dtype=np.int32)
+        for first, last in pairwise([0, *ends, len(parts[0])])
+    }
+
+
 class GeneLists:
     def __init__(
         self, column: Callable[[str], pd.Series], result: Result, symbols: pd.Series
     ) -> None:
         self.column, self.columns, self._symbols = column, result.genes.columns, symbols
-        keys = pd.DataFrame({name: column(name).astype("category") for name in Key._fields})
-        found = keys.groupby(list(Key._fields), observed=True).indices
-        self.rows = {
-            Key(*key): rows.astype(np.int32)  # type: ignore[misc]
-            for key, rows in sorted(found.items(), key=lambda item: item[1][0])
-        }
+        self.rows = _rows_of_lists(column)
         ids = column("feature").astype("category").cat
         self.features = symbols.index.get_indexer(ids.categories).astype(np.int32)[ids.codes]
         """Each row's feature, by its place in `symbols`."""
@@ -41,8 +47,10 @@ class GeneLists:
     def best_fdr(self) -> np.ndarray:
         """The least FDR at which each row is called: in either direction, or in any cell type."""
         best = self.fdr.copy()
-        for name in self.columns[self.columns.str.startswith("fdr_")]:
+        for name in ("fdr_up", "fdr_down"):
             np.fmin(best, self.column(name).to_numpy(float), out=best)
+        for rows in self.pooled.values():
+            best[rows] = np.fmin(best[rows], self.column("fdr_any").to_numpy(float)[rows])
         return best
 
     @cached_property

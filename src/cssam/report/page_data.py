@@ -14,10 +14,10 @@ from cssam.report.evidence import Finding
 from cssam.report.gene_lists import Key
 from cssam.report.packing import pack_json, pack_numbers, pack_rows, pack_words
 from cssam.report.run import Run, own_levels
-from cssam.report.terms import capital, place_name
+from cssam.report.terms import EXPRESSION, LINEAR_EXPRESSION, capital, place_name
 
-MOST_ROWS = 2_000_000
-"""Of the gene table. They take about 12 MB."""
+MOST_ROWS = 3_000_000
+"""Of the gene table. They take about 18 MB."""
 MOST_VALUES = 14_000_000
 """Of single samples. They take about 16 MB."""
 
@@ -64,7 +64,6 @@ def _contrast(run: Run, contrast: Contrast) -> dict[str, Any]:
     members = contrast.samples.loc[own_levels(contrast).index]
     return {
         "name": contrast.name,
-        "unit": contrast.unit(run.measure),
         "directions": {side: capital(contrast.change(side)) for side in ("up", "down")},
         "samples": run.samples.get_indexer(members.index),
         "levels": members["level"].tolist(),
@@ -78,7 +77,9 @@ def _lists(run: Run, held: np.ndarray) -> Iterator[dict[str, Any]]:
     columns = _packed_columns(run, held)
     for key in dict.fromkeys(finding.key for finding in findings if finding.key in columns):
         own = [finding for finding in findings if finding.key == key]
-        family = own[0].family
+        family, measure = own[0].family, run.measure
+        if measure == LINEAR_EXPRESSION and TESTS[key.test].log_effect:
+            measure = EXPRESSION
         rivals = [
             f.key.test for f in findings if (f.key.contrast, f.family) == (key.contrast, family)
         ]
@@ -86,6 +87,8 @@ def _lists(run: Run, held: np.ndarray) -> Iterator[dict[str, Any]]:
             **key._asdict(),
             "title": TESTS[key.test].title,
             "place": place_name(family, key.cell_type),
+            "unit": run.contrasts[key.contrast].unit(measure),
+            "folds": measure.folds,
             "leads": key.test == leading_test(rivals),
             "pooled": key in lists.pooled,
             "called": {finding.direction: finding.genes for finding in own},

@@ -29,7 +29,7 @@ function chooseList(contrast) {
   return list;
 }
 
-async function showList(list, contrast, { direction, level, order, page }) {
+async function showList(list, { direction, level, order, page }) {
   const sign = { both: 0, up: 1, down: -1 }[direction];
   let rows = await rowsOf(list);
   // A list of one direction has FDRs of its own.
@@ -46,7 +46,7 @@ async function showList(list, contrast, { direction, level, order, page }) {
   showPages(byId("gene-table"), content, { order, page }, update);
   const called = list.called[direction][level];
   byId("list-remark").textContent = [
-    "effect" in list.columns && `Change is the ${contrast.unit}.`,
+    "effect" in list.columns && `Change is the ${list.unit}.`,
     called > rows.length && `This page has room for ${rows.length} of the list's ${called}. genes.parquet has them all.`,
   ].filter(Boolean).join(" ");
 }
@@ -92,7 +92,7 @@ async function render() {
   await redraw("gene", ["gene"], async () => {
     byId("gene-view").replaceChildren(...(await lookUp(state.gene, contrast)).filter(Boolean));
   });
-  await redraw("list", ["test", "cell_type", "direction", "level", "order", "page"], () => showList(list, contrast, state));
+  await redraw("list", ["test", "cell_type", "direction", "level", "order", "page"], () => showList(list, state));
   if (sets.length) await redraw("sets", ["set_list", "set_search", "set_order", "set_page"], () => showSets(contrast));
 }
 

@@ -17,10 +17,10 @@ function columnsOf(lists) {
 
 const isCalled = (row) => row.fdr <= data.levels.at(-1);
 
-function changeWithFold({ effect, fdr }) {
+function changeWithFold({ effect, fdr, folds }) {
   if (isMissing(effect)) return "";
   const fold = +(2 ** Math.abs(effect)).toPrecision(2);
-  const words = data.measure.folds && isCalled({ fdr }) && fold > 1 && ` ${fold}-fold ${effect > 0 ? "up" : "down"}`;
+  const words = folds && isCalled({ fdr }) && fold > 1 && ` ${fold}-fold ${effect > 0 ? "up" : "down"}`;
   return [display(effect), element("small", {}, words)];
 }
 
@@ -29,7 +29,7 @@ async function evidenceTable(gene, lists, withTests) {
     lists.map(async (list) => {
       const row = (await rowReader(list))(gene);
       // The other cells of a list of any cell type repeat those of the likeliest one.
-      return row && { ...(list.pooled ? { fdr: row.fdr } : row), place: list.place, title: list.title };
+      return row && { ...(list.pooled ? { fdr: row.fdr } : row), place: list.place, title: list.title, folds: list.folds };
     }),
   );
   const found = rows.filter(Boolean);
@@ -87,9 +87,12 @@ async function geneView(gene, contrast) {
   ]);
   const [name, id] = [nameOf(gene), features.ids[gene]];
   const folded = (summary, content) => content && element("details", {}, element("summary", {}, summary), content);
+  const units = Map.groupBy(lists, (list) => list.unit);
+  const testsOf = (some) => (units.size > 1 ? ` (${[...new Set(some.map((list) => list.title))].join(", ")})` : "");
   const unit =
-    `Change is the ${contrast.unit}, supposing that there is a change in that place. Bold marks an FDR of at ` +
-    `most ${data.levels[0]}, and grey one above ${data.levels.at(-1)}, where the change may well be chance.`;
+    `Change is the ${[...units].map(([words, some]) => words + testsOf(some)).join(" or the ")}, supposing that ` +
+    `there is a change in that place. Bold marks an FDR of at most ${data.levels[0]}, and grey one above ` +
+    `${data.levels.at(-1)}, where the change may well be chance.`;
   return [
     element("h3", {}, name, name !== id && element("small", {}, ` ${id}`)),
     leading,
