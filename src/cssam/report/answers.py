@@ -70,7 +70,18 @@ def answer_all(run: Run) -> dict[str, tuple[Answer, Answer, Answer]]:
     return answers
 
 
-def leading_test(tests: list[str]) -> str:
+def leading_lists(run: Run, contrast: str) -> dict[Key, str]:
+    """The lists that the answers rest on, each with the name of its place."""
+    summary = run.tables.summary[run.tables.summary["contrast"] == contrast]
+    lists = {}
+    for family, rows in summary.groupby("family", sort=False):
+        test = _leading_test(list(rows["test"]))
+        for cell_type in rows.loc[rows["test"] == test, "cell_type"]:
+            lists[Key(contrast, test, cell_type)] = place_name(str(family), cell_type)
+    return lists
+
+
+def _leading_test(tests: list[str]) -> str:
     return next((test for test in LEADING_TESTS if test in tests), tests[0])
 
 
@@ -85,7 +96,7 @@ def _tissue(run: Run, contrast: Contrast, findings: list[Finding]) -> Answer:
     question = f"Does the tissue {contrast.differs}?"
     if not findings:
         return Answer(question, "Not tested.")
-    test = leading_test([each.key.test for each in findings])
+    test = _leading_test([each.key.test for each in findings])
     best = min((each for each in findings if each.key.test == test), key=lambda each: each.rank)
     line = _line(run, contrast, best)
     if line.evidence.sure:
@@ -128,7 +139,7 @@ def _cell_types(run: Run, contrast: Contrast, findings: list[Finding]) -> Answer
     question = "Which cell types change?"
     if not findings:
         return Answer(question, "Not tested." if run.proportions else "That needs proportions.")
-    test = leading_test([each.key.test for each in findings])
+    test = _leading_test([each.key.test for each in findings])
     best: dict[Key, Finding] = {}
     for finding in sorted(findings, key=lambda each: each.rank):
         best.setdefault(finding.key, finding)

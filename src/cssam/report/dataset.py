@@ -10,6 +10,7 @@ from cssam.report.answers import answer_all
 from cssam.report.cautions import find_cautions
 from cssam.report.charts.chart import Chart
 from cssam.report.charts.curves import curves_chart
+from cssam.report.charts.manhattan import manhattan_chart
 from cssam.report.charts.normal_scores import normal_score_charts
 from cssam.report.charts.quality import quality_charts
 from cssam.report.figures.draw import draw_chart
@@ -56,6 +57,8 @@ def charts_of(run: Run) -> dict[str, Chart]:
     charts = dict(quality_charts(run))
     for number, contrast in enumerate(run.contrasts.values(), 1):
         charts[f"fdr_{number}"] = curves_chart(run, contrast)
+        if run.dataset.places is not None:
+            charts[f"manhattan_{number}"] = manhattan_chart(run, contrast, run.dataset.places)
     for number, chart in enumerate(normal_score_charts(run), 1):
         charts[f"normal_scores_{number}"] = chart
     return charts

@@ -10,6 +10,7 @@ import pandas as pd
 
 from cssam.core.catalogue import WHOLE_SAMPLE
 from cssam.core.result import Result
+from cssam.report.terms import Measure
 
 
 class Key(NamedTuple):
@@ -30,9 +31,14 @@ def _rows_of_lists(column: Callable[[str], pd.Series]) -> dict[Key, np.ndarray]:
 
 class GeneLists:
     def __init__(
-        self, column: Callable[[str], pd.Series], result: Result, symbols: pd.Series
+        self,
+        column: Callable[[str], pd.Series],
+        result: Result,
+        symbols: pd.Series,
+        measure: Measure,
     ) -> None:
         self.column, self.columns, self._symbols = column, result.genes.columns, symbols
+        self._measure = measure
         self.rows = _rows_of_lists(column)
         ids = column("feature").astype("category").cat
         self.features = symbols.index.get_indexer(ids.categories).astype(np.int32)[ids.codes]
@@ -87,10 +93,10 @@ class GeneLists:
         return rows[~np.isin(self.features[rows], np.concatenate([[], *placed]))]
 
     def names(self, rows: np.ndarray) -> dict[str, str]:
-        """Each row's symbol or, failing that, its id, with the id of its best feature."""
+        """The rows' names, each with the id of its best feature."""
         names: dict[str, str] = {}
         for feature, symbol in self._symbols.iloc[self.features[rows]].items():
-            names.setdefault(symbol or str(feature), str(feature))
+            names.setdefault(self._measure.name(str(feature), symbol), str(feature))
         return names
 
     @cached_property

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cssam.core.catalogue import FDR_LEVELS, TESTS, WHOLE_SAMPLE
-from cssam.report.answers import leading_test
+from cssam.report.answers import leading_lists
 from cssam.report.charts.gene import gene_chart
 from cssam.report.contrasts import Contrast
 from cssam.report.evidence import Finding
@@ -43,13 +43,17 @@ def gene_data(run: Run) -> dict[str, Any]:
     held = tested[: MOST_ROWS // (len(lists.rows) + len(lists.pooled))]
     plotted = order[: MOST_VALUES // len(run.samples)]
     names = pd.concat([symbols.iloc[order], run.dataset.dropped])
+    places = {}
+    if run.dataset.places is not None:
+        own = run.dataset.places.iloc[held].astype(object)
+        places = {str(name): cells.fillna("").tolist() for name, cells in own.items()}
     markers = run.proportions.features_used if run.proportions else ()
     return {
         "name": run.name,
         "measure": run.measure._asdict(),
         "levels": FDR_LEVELS,
         "counts": {"held": len(held), "tested": len(tested), "kept": len(symbols)},
-        "features": pack_json({"ids": names.index.tolist(), "symbols": names.tolist()}),
+        "features": pack_json({"ids": names.index.tolist(), "symbols": names.tolist(), **places}),
         "markers": np.flatnonzero(names.index.isin(markers)).tolist(),
         "samples": list(run.samples),
         "values": pack_rows(run.values(plotted).to_numpy(np.float32)),
@@ -75,21 +79,19 @@ def _contrast(run: Run, contrast: Contrast) -> dict[str, Any]:
 def _lists(run: Run, held: np.ndarray) -> Iterator[dict[str, Any]]:
     lists, findings = run.lists, Finding.all_in(run.tables.summary)
     columns = _packed_columns(run, held)
+    leading = {key for name in run.contrasts for key in leading_lists(run, name)}
     for key in dict.fromkeys(finding.key for finding in findings if finding.key in columns):
         own = [finding for finding in findings if finding.key == key]
         family, measure = own[0].family, run.measure
         if measure == LINEAR_EXPRESSION and TESTS[key.test].log_effect:
             measure = EXPRESSION
-        rivals = [
-            f.key.test for f in findings if (f.key.contrast, f.family) == (key.contrast, family)
-        ]
         yield {
             **key._asdict(),
             "title": TESTS[key.test].title,
             "place": place_name(family, key.cell_type),
             "unit": run.contrasts[key.contrast].unit(measure),
             "folds": measure.folds,
-            "leads": key.test == leading_test(rivals),
+            "leads": key in leading,
             "pooled": key in lists.pooled,
             "called": {finding.direction: finding.genes for finding in own},
             "columns": columns[key],

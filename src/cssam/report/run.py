@@ -70,7 +70,7 @@ class Run:
 
     @cached_property
     def lists(self) -> GeneLists:
-        return GeneLists(self.gene_column, self.tables, self.dataset.symbols)
+        return GeneLists(self.gene_column, self.tables, self.dataset.symbols, self.measure)
 
     @cached_property
     def quality(self) -> Quality:

@@ -52,9 +52,9 @@ def _chosen_rows(run: Run) -> tuple[np.ndarray, str]:
         chosen.append(rows[leads | (lists.best_fdr[rows] <= level)])
     bound = f"of at most {level}" if level in FDR_LEVELS else f"under {level:.3g}"
     return np.concatenate(chosen), (
-        f"'Top genes' holds every list whole, down to an FDR {bound}, and each list's {LEADERS} highest and "
-        "lowest statistics, whether called or not. The report saves any one list whole, at any "
-        "FDR, and genes.parquet holds every row."
+        f"'Top genes' holds every list whole, down to an FDR {bound}, and each list's {LEADERS} "
+        "highest and lowest statistics, whether called or not. The report saves any one list at "
+        "any FDR, and genes.parquet holds every row."
     )
 
 

@@ -18,11 +18,27 @@ class Measure(NamedTuple):
     effect: str
     folds: bool
     """Whether an effect is the log2 of a fold change."""
+    by_id: bool = False
+    """Whether a feature goes by its id, as its symbol is only the gene that it lies in."""
+    decimals: int = 2
+
+    def name(self, feature: str, symbol: str) -> str:
+        if self.by_id and symbol not in ("", feature):
+            return f"{feature} ({symbol})"
+        return symbol or feature
 
 
 EXPRESSION = Measure("gene", "expression", "Expression (log2)", "log2 fold change", True)
 LINEAR_EXPRESSION = EXPRESSION._replace(effect="difference on the linear scale", folds=False)
-METHYLATION = Measure("CpG", "methylation", "Methylation (beta)", "difference in beta", False)
+METHYLATION = Measure(
+    "CpG",
+    "methylation",
+    "Methylation (beta)",
+    "difference in beta",
+    folds=False,
+    by_id=True,
+    decimals=3,
+)
 
 
 def place_name(family: str, cell_type: str) -> str:

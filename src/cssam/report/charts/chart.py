@@ -12,8 +12,6 @@ PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 INK = "#222222"
 GREY = "#8A8A8A"
 DIRECTION_COLOURS = {"both": INK, "up": PALETTE[1], "down": PALETTE[0]}
-GRID = 250
-"""Points closer than this share of a panel hide one another."""
 
 
 class Look(NamedTuple):
@@ -91,12 +89,13 @@ def spread_out(centre: float, count: int) -> np.ndarray:
     return centre + np.linspace(-0.3, 0.3, count + 2)[1:-1]
 
 
-def visible(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """The places of as many of the points as can be told apart."""
+def visible(x: np.ndarray, y: np.ndarray, columns: int = 250, rows: int = 150) -> np.ndarray:
+    """The places of one point for each cell of a grid, since the others would lie under it."""
     known = np.flatnonzero(np.isfinite(x + y))
     if not len(known):
         return known
     across, up = (
-        np.rint(GRID * (each - each.min()) / (np.ptp(each) or 1)) for each in (x[known], y[known])
+        np.rint(cells * (each - each.min()) / (np.ptp(each) or 1))
+        for each, cells in ((x[known], columns), (y[known], rows))
     )
-    return known[np.unique(across * (GRID + 1) + up, return_index=True)[1]]
+    return known[np.unique(across * (rows + 1) + up, return_index=True)[1]]

@@ -59,7 +59,8 @@ def contrasts_panel(genes: pd.DataFrame) -> Panel:
 
 
 def spread_panel(genes: pd.DataFrame, look: Look = Look()) -> Panel:  # noqa: B008
-    line = Mark("line", *_curve(genes)[["intensity", "spread"]].to_numpy().T, look=look)
+    x, _, spread = _curve(genes).to_numpy().T
+    line = Mark("line", x, spread, look)
     return Panel("Smoothed spread", INTENSITY, Axis("Spread of the difference", (0, None)), [line])
 
 

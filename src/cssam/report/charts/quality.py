@@ -72,11 +72,18 @@ def _similarity(run: Run) -> Chart:
     named = quality.distance.nlargest(np.clip(len(quality.outliers), 1, MOST_OUTLIERS_NAMED)).index
 
     def panel(x: Axis, y: Axis, points: pd.DataFrame, rules: tuple[float, ...] = ()) -> Panel:
+        across, up = points[0], points[1]
         marks = [
-            Mark("points", *points.loc[samples].to_numpy().T, look=look, names=list(samples))
+            Mark(
+                "points",
+                across[samples].to_numpy(),
+                up[samples].to_numpy(),
+                look,
+                names=list(samples),
+            )
             for samples, look in _by_group(groups)
         ]
-        labels = [(*points.loc[sample].tolist(), short(sample, 20)) for sample in named]
+        labels = [(across[sample], up[sample], short(sample, 20)) for sample in named]
         return Panel("", x, y, marks, rules, labels)
 
     first, second = (

@@ -1,7 +1,7 @@
 """Draw a chart with matplotlib, as templates/script/chart.js does in the page."""
 
 from itertools import batched
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -71,8 +71,10 @@ def _draw_mark(axes: Axes, mark: Mark) -> None:
     x, y, colour = mark.x[known], mark.y[known], mark.look.colour
     low = y if mark.low is None else mark.low[known]
     if mark.kind == "points":
-        style = _style(mark.look, "points") | {"markersize": 4 * mark.size}
-        axes.plot(x, y, alpha=0.8, clip_on=False, rasterized=len(x) > 2000, **style)
+        style = _style(mark.look, "points")
+        axes.plot(
+            x, y, ms=4 * mark.size, alpha=0.8, clip_on=False, rasterized=len(x) > 2000, **style
+        )
     elif mark.kind == "band":
         axes.fill_between(x, low, y, color=colour, alpha=0.2, linewidth=0)
     elif mark.kind == "bars":
@@ -89,7 +91,7 @@ def _draw_mark(axes: Axes, mark: Mark) -> None:
         axes.plot(x, y, linewidth=1.2 * mark.size, **_style(mark.look, "line"))
 
 
-def _style(look: Look, kind: str) -> dict:
+def _style(look: Look, kind: str) -> dict[str, Any]:
     if kind == "line":
         return {"color": look.colour, "linestyle": DASHES[look.style]}
     return {

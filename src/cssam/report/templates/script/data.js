@@ -31,6 +31,7 @@ function rowReader(list) {
     return (gene) => {
       if (gene >= data.counts.held) return undefined;
       const row = { gene, feature: features.ids[gene], symbol: features.symbols[gene] };
+      if (features.position) Object.assign(row, { chromosome: features.chromosome[gene], position: features.position[gene] });
       for (const [name, cell] of columns) row[name] = cell(gene);
       return Number.isNaN(row.statistic) ? undefined : row;
     };
@@ -52,7 +53,15 @@ async function valuesOf(gene) {
   return own.length ? Array.from(own, (code) => (code === MISSING_VALUE ? NaN : low + step * code)) : undefined;
 }
 
-const nameOf = (gene) => features.symbols[gene] || features.ids[gene];
+// What a feature goes by, and then whatever else tells which it is.
+function namesOf(gene) {
+  const [id, symbol] = [features.ids[gene], features.symbols[gene]];
+  const place = features.chromosome?.[gene] && `chr${features.chromosome[gene]}:${features.position[gene]}`;
+  return [...new Set(data.measure.by_id ? [id, symbol, place] : [symbol, id, place])].filter(Boolean);
+}
+
+const nameOf = (gene) => namesOf(gene)[0];
+const otherNames = (gene) => element("small", {}, namesOf(gene).slice(1).map((name) => ` ${name}`));
 
 // The genes that go by exactly this id or symbol, best first, and then those that start with it.
 function findGenes(word) {

@@ -35,11 +35,12 @@ async function showList(list, { direction, level, order, page }) {
   // A list of one direction has FDRs of its own.
   if (sign) rows = rows.filter((row) => sign * row.statistic > 0).map((row) => ({ ...row, fdr: row[`fdr_${direction}`] }));
   if (level) rows = rows.filter((row) => row.fdr <= Number(level));
-  const names = (row) => [geneLink(row.gene), nameOf(row.gene) !== row.feature && element("small", {}, ` ${row.feature}`)];
+  const names = (row) => [geneLink(row.gene), otherNames(row.gene)];
+  const saved = ["feature", "symbol", ...(features.position ? ["chromosome", "position"] : [])];
   const heading = data.measure.feature.replace(/^./, (letter) => letter.toUpperCase());
   const content = {
     rows,
-    columns: [{ name: "symbol", heading, show: names, saved: ["feature", "symbol"] }, ...columnsOf([list])],
+    columns: [{ name: data.measure.by_id || !features.symbols.some(Boolean) ? "feature" : "symbol", heading, show: names, saved }, ...columnsOf([list])],
     constants: { contrast: list.contrast, test: list.test, list: list.place, direction },
     fileName: `${data.name}_${list.place}_${list.test}`,
   };
@@ -126,7 +127,7 @@ document.addEventListener("input", ({ target: { name, value } }) => {
 });
 addEventListener("hashchange", () => follow(location.hash));
 // With nothing chosen yet, the page opens on the first answer's list and its best gene.
-const opening = choicesIn(document.querySelector("#findings a.list")?.hash ?? "");
-delete opening.show;
-Object.assign(state, opening, { gene: document.querySelector("#findings a.gene")?.textContent ?? nameOf(0) });
+for (const kind of ["list", "gene"]) Object.assign(state, choicesIn(document.querySelector(`#findings a.${kind}`)?.hash ?? ""));
+delete state.show;
+state.gene ||= features.ids[0];
 follow(location.hash);

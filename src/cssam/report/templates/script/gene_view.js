@@ -58,7 +58,7 @@ function chartOf(contrast, title, values) {
   chart.rows[0].title = title;
   for (const mark of chart.rows[0].panels.flatMap((panel) => panel.marks)) {
     mark.y = mark.y.map((sample) => values[sample]);
-    mark.names &&= mark.names.map((name, place) => `${name}: ${mark.y[place].toFixed(2)}`);
+    mark.names &&= mark.names.map((name, place) => `${name}: ${mark.y[place].toFixed(data.measure.decimals)}`);
   }
   return chart;
 }
@@ -69,7 +69,7 @@ function samplesTable(contrast, values) {
     level: contrast.levels[place],
     value: values[sample],
   }));
-  const show = ({ value }) => (Number.isNaN(value) ? "missing" : value.toFixed(2));
+  const show = ({ value }) => (Number.isNaN(value) ? "missing" : value.toFixed(data.measure.decimals));
   const columns = [
     { name: "sample", heading: "Sample" },
     { name: "level", heading: "Group" },
@@ -85,7 +85,7 @@ async function geneView(gene, contrast) {
     evidenceTable(gene, lists.filter((list) => !list.leads), true),
     valuesOf(gene),
   ]);
-  const [name, id] = [nameOf(gene), features.ids[gene]];
+  const name = nameOf(gene);
   const folded = (summary, content) => content && element("details", {}, element("summary", {}, summary), content);
   const units = Map.groupBy(lists, (list) => list.unit);
   const testsOf = (some) => (units.size > 1 ? ` (${[...new Set(some.map((list) => list.title))].join(", ")})` : "");
@@ -94,7 +94,7 @@ async function geneView(gene, contrast) {
     `there is a change in that place. Bold marks an FDR of at most ${data.levels[0]}, and grey one above ` +
     `${data.levels.at(-1)}, where the change may well be chance.`;
   return [
-    element("h3", {}, name, name !== id && element("small", {}, ` ${id}`)),
+    element("h3", {}, name, otherNames(gene)),
     leading,
     (!leading || data.markers.includes(gene)) && element("p", {}, whyNoEvidence(gene)),
     leading && element("p", { className: "quiet" }, unit),
@@ -120,10 +120,10 @@ async function lookUp(text, contrast) {
   if (!words.length) return [];
   const found = whole.exact.length || words.length === 1 ? [[text.trim(), whole]] : words.map((word) => [word, findGenes(word)]);
   const exact = found.flatMap(([, matches]) => matches.exact);
-  const sameGene = exact.length === 1 && features.symbols[exact[0]] ? findGenes(nameOf(exact[0])).exact : [];
+  const sameGene = exact.length === 1 && features.symbols[exact[0]] ? findGenes(features.symbols[exact[0]]).exact : [];
   const close = found.flatMap(([, matches]) => (found.length === 1 || !matches.exact.length ? matches.close : []));
   const others = [...new Set([...exact, ...sameGene, ...close.slice(0, MOST_SUGGESTIONS)])].filter((gene) => gene !== exact[0]);
-  const label = (gene) => (nameOf(gene) === features.ids[gene] ? nameOf(gene) : `${nameOf(gene)} (${features.ids[gene]})`);
+  const label = (gene) => namesOf(gene).slice(0, 2).map((name, place) => (place ? `(${name})` : name)).join(" ");
   return [
     ...found.filter(([, matches]) => !matches.exact.length).map(([word]) => element("p", {}, notFound(word))),
     others.length > 0 && element("p", { className: "names" }, "See also: ", others.map((gene) => geneLink(gene, label(gene)))),

@@ -1,0 +1,76 @@
+"""Each feature's statistic along the genome, for the tissue and for each cell type."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from cssam.core.catalogue import FDR_LEVELS
+from cssam.report.answers import leading_lists
+from cssam.report.charts.chart import (
+    DIRECTION_COLOURS,
+    GREY,
+    Axis,
+    Chart,
+    Look,
+    Mark,
+    Panel,
+    Row,
+    visible,
+)
+from cssam.report.contrasts import Contrast
+from cssam.report.gene_lists import Key
+from cssam.report.run import Run
+from cssam.report.terms import capital, short
+
+GREYS = (GREY, "#B4B4B4")
+MOST_NAMED = 3
+
+
+def manhattan_chart(run: Run, contrast: Contrast, places: pd.DataFrame) -> Chart:
+    """The height is the statistic, since relabelling gives all the best features one p."""
+    along, chromosome, x = _along_genome(places)
+    level = FDR_LEVELS[0]
+
+    def marks(key: Key) -> Iterator[Mark]:
+        rows = run.lists.rows[key]
+        features, y = run.lists.features[rows], run.lists.statistic[rows]
+        called, odd = run.lists.fdr[rows] <= level, chromosome[features] % 2 == 1
+        for chosen, colour, size in (
+            (~called & ~odd, GREYS[0], 0.5),
+            (~called & odd, GREYS[1], 0.5),
+            (called & (y > 0), DIRECTION_COLOURS["up"], 0.65),
+            (called & (y < 0), DIRECTION_COLOURS["down"], 0.65),
+        ):
+            across, up = along[features[chosen]], y[chosen]
+            shown = visible(across, up, rows=40)
+            yield Mark("points", across[shown], up[shown], Look(colour), size)
+
+    def labels(key: Key) -> Iterator[tuple[float, float, str]]:
+        called = run.lists.called(key, "both", level)
+        for row in called[np.isfinite(along[run.lists.features[called]])][:MOST_NAMED]:
+            [name] = run.lists.names(np.array([row]))
+            yield along[run.lists.features[row]], run.lists.statistic[row], short(name, 24)
+
+    panels = [
+        Panel(short(place), x, Axis("Statistic"), [*marks(key)], (0,), [*labels(key)])
+        for key, place in leading_lists(run, contrast.name).items()
+        if key in run.lists.rows
+    ]
+    key = [
+        (f"{short(capital(contrast.change(side)), 34)}, FDR {level}", Look(DIRECTION_COLOURS[side]))
+        for side in ("up", "down")
+    ]
+    return Chart([Row(contrast.name, panels, key)], columns=1)
+
+
+def _along_genome(places: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, Axis]:
+    """Each feature's megabases from the start and its chromosome's number, then the axis."""
+    megabases = places["position"].astype(float).where(places["chromosome"] != "") / 1e6
+    lengths = megabases.groupby(places["chromosome"]).max().dropna()
+    lengths = lengths[sorted(lengths.index, key=lambda name: name.zfill(9 * name.isdigit()))]
+    starts = lengths.cumsum() - lengths
+    ticks = [(start + lengths[name] / 2, str(name)) for name, start in starts.items()]
+    along = megabases + places["chromosome"].map(starts)
+    numbers = lengths.index.get_indexer(pd.Index(places["chromosome"]))
+    return along.to_numpy(float), numbers, Axis("Chromosome", (0, lengths.sum()), ticks=ticks)
