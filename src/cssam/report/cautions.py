@@ -13,19 +13,22 @@ FEWEST_PERMUTATIONS = 1_000
 
 def find_cautions(run: Run) -> list[Note]:
     """Those that bear on the whole run. The others go with the answer that they qualify."""
-    urgent = [note for note in run.notes if note.level == Level.CAUTION]
-    general = [note for note in urgent if note.values.get("contrast") not in run.contrasts]
-    return list(dict.fromkeys([*general, *own_notes(run)]))
+    placed = [note for name in run.contrasts for each in Family for note in cautions_of(run, name, each)]
+    urgent = [note for note in run.notes if note.level == Level.CAUTION and note not in placed]
+    return list(dict.fromkeys([*urgent, *own_notes(run)]))
 
 
 def cautions_of(run: Run, contrast: str, family: Family) -> list[Note]:
-    def family_of(note: Note) -> str:
-        tests = [TESTS[name] for name in note.values.get("tests", [])]
-        return note.values.get("family") or (tests[0].families[-1] if tests else Family.TISSUE)
+    def family_of(note: Note) -> str | None:
+        tests = note.values.get("tests")
+        return TESTS[tests[0]].families[-1] if tests else note.values.get("family")
 
-    urgent = [note for note in run.notes if note.level == Level.CAUTION]
-    own = [note for note in urgent if note.values.get("contrast") == contrast]
-    return [note for note in own if family_of(note) == family]
+    return [
+        note
+        for note in run.notes
+        if note.level == Level.CAUTION
+        and (note.values.get("contrast"), family_of(note)) == (contrast, family)
+    ]
 
 
 def own_notes(run: Run) -> Iterator[Note]:
