@@ -194,8 +194,8 @@ def _line(run: Run, contrast: Contrast, finding: Finding, placing: bool = False)
     if placing and (level or 1) > FDR_LEVELS[1]:
         # A list's p shows that something changed. Only its own calls say that it was here.
         evidence = min(evidence, Evidence.WEAK) if level else Evidence.NONE
-    sets, sets_are_sure = _sets(run, contrast, finding)
-    evidence = max(evidence, Evidence.FEW) if sets_are_sure else evidence
+    sets, of_sets = _sets(run, contrast, finding)
+    evidence = max(evidence, of_sets)
     text, genes = f"no single {noun} reaches FDR {FDR_LEVELS[-1]}.", {}
     if level:
         rows = run.lists.called(finding.key, finding.direction, level)
@@ -215,15 +215,14 @@ def _line(run: Run, contrast: Contrast, finding: Finding, placing: bool = False)
     return Line(place, evidence, text, _support(finding), finding, genes, sets)
 
 
-def _sets(run: Run, contrast: Contrast, finding: Finding) -> tuple[dict[str, list[str]], bool]:
-    """The list's best pathways, and whether those alone show a change."""
+def _sets(run: Run, contrast: Contrast, finding: Finding) -> tuple[dict[str, list[str]], Evidence]:
+    """The list's best pathways, and the evidence that those alone give."""
     sets = run.tables.sets
     if sets.empty:
-        return {}, False
+        return {}, Evidence.NONE
     keys = sets[list(Key._fields)]
     own = sets[(keys == pd.Series(finding.key._asdict())).all(axis=1)]
     called = own[own["fdr"] <= FDR_LEVELS[0]]
-    called = called.iloc[np.lexsort((-called["statistic"].abs(), called["fdr"]))]
     sides = {"up": called[called["statistic"] > 0], "down": called[called["statistic"] < 0]}
     named = {
         f"{count_of(len(rows), 'pathway')} {contrast.change(direction)}": list(
@@ -232,7 +231,10 @@ def _sets(run: Run, contrast: Contrast, finding: Finding) -> tuple[dict[str, lis
         for direction, rows in sides.items()
         if len(rows)
     }
-    return named, own["fdr"].min() * finding.searched <= STRONG_P
+    # A pathway's FDR already allows for the other cell types.
+    if own["fdr"].min() * len(run.contrasts) <= STRONG_P:
+        return named, Evidence.FEW
+    return named, Evidence.WEAK if named else Evidence.NONE
 
 
 def _best_names(run: Run, rows: np.ndarray) -> dict[str, str]:

@@ -57,8 +57,8 @@ def charts_of(run: Run) -> dict[str, Chart]:
     charts = dict(quality_charts(run))
     for number, contrast in enumerate(run.contrasts.values(), 1):
         charts[f"fdr_{number}"] = curves_chart(run, contrast)
-        if run.dataset.places is not None:
-            charts[f"manhattan_{number}"] = manhattan_chart(run, contrast, run.dataset.places)
+        if run.places is not None:
+            charts[f"manhattan_{number}"] = manhattan_chart(run, contrast, run.places)
     for number, chart in enumerate(normal_score_charts(run), 1):
         charts[f"normal_scores_{number}"] = chart
     return charts

@@ -44,8 +44,8 @@ def gene_data(run: Run) -> dict[str, Any]:
     plotted = order[: MOST_VALUES // len(run.samples)]
     names = pd.concat([symbols.iloc[order], run.dataset.dropped])
     places = {}
-    if run.dataset.places is not None:
-        own = run.dataset.places.iloc[held].astype(object)
+    if run.places is not None:
+        own = run.places.iloc[held].astype(object)
         places = {str(name): cells.fillna("").tolist() for name, cells in own.items()}
     markers = run.proportions.features_used if run.proportions else ()
     return {

@@ -56,6 +56,12 @@ class Run:
         return LINEAR_EXPRESSION if self.study.scale == "linear" else EXPRESSION
 
     @property
+    def places(self) -> pd.DataFrame | None:
+        """Each feature's chromosome and position, if any is known."""
+        places = self.dataset.places
+        return places if places is not None and places["position"].notna().any() else None
+
+    @property
     def stages(self) -> dict[str, tuple[Note, ...]]:
         stages = {"Values": self.dataset, "Proportions": self.proportions, "Analysis": self.result}
         return {name: outcome.notes for name, outcome in stages.items() if outcome}
