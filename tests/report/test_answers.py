@@ -14,6 +14,7 @@ from cssam.report.evidence import Evidence, Finding
 from cssam.report.findings import terminal_findings
 from cssam.report.gene_lists import Key
 from cssam.report.methods import methods_paragraph
+from cssam.report.plots import plot_gene
 from cssam.report.summary import summary_html, summary_text
 from cssam.report.terms import probability
 from tests.report.conftest import AWKWARD_CELL_TYPE
@@ -147,6 +148,20 @@ def test_an_interaction_is_spoken_of_as_one():
     assert "with a positive interaction: GENE" in summary_text(run)
     assert "higher in" not in summary_text(run)
     assert list(run.sample_groups.value_counts()) == [6] * 4
+    assert "no/d0 and yes/d7 counted positive" in methods_paragraph(run)
+
+
+def test_an_interaction_with_a_number_compares_two_slopes():
+    dataset, _ = simulate(TWO_GROUPS)
+    age = np.tile(np.arange(30, 66, 3), 2)
+    dataset.samples["age"] = age.astype(str)
+    dataset.expression.iloc[0, 12:] += 0.1 * age[12:]
+    run = run_of(dataset, None, formula="~ state * age", terms=["state:age"])
+    assert "the slope on age in b less that in a" in methods_paragraph(run)
+    assert "with a positive interaction: GENE0" in summary_text(run)
+    _, in_a, _, in_b = plot_gene(run, "GENE0").axes[0].lines
+    slopes = [np.polyfit(*line.get_data(), 1)[0] for line in (in_a, in_b)]
+    assert slopes == pytest.approx([0, 0.1], abs=0.02)
 
 
 def test_many_pooled_groups_are_not_named_after_one_of_them():

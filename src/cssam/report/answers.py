@@ -1,23 +1,18 @@
 """Three plain answers for each contrast: the tissue, its composition, and its cell types."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
-import numpy as np
-import pandas as pd
-
-from cssam.core.catalogue import FDR_LEVELS, LEADING_TESTS, TESTS, WHOLE_SAMPLE, Family
+from cssam.core.catalogue import FDR_LEVELS, LEADING_TESTS, WHOLE_SAMPLE, Family
 from cssam.core.notes import Note
 from cssam.core.notes.design import CONFOUNDED, FEW_RELABELLINGS
 from cssam.report.cautions import cautions_of
 from cssam.report.contrasts import Contrast
 from cssam.report.evidence import Evidence, Finding
 from cssam.report.gene_lists import Key
+from cssam.report.lines import Line, best_names, line_of, support_of
 from cssam.report.run import Run
-from cssam.report.terms import STRONG_P, count_of, in_words, place_name, probability
-
-MOST_GENES_NAMED = 8
-MOST_SETS_NAMED = 4
+from cssam.report.terms import count_of, in_words, place_name, probability
 
 TOO_SMALL = "That does not show that nothing changes: the study may be too small to tell."
 ONLY_LEADS = "Treat these as leads to test in new samples, not as discoveries."
@@ -25,20 +20,6 @@ CAN_LEAK = (
     "This test can show one cell type's change in others whose proportions move with it. Check "
     "whether their lists name the same genes."
 )
-
-
-@dataclass(frozen=True)
-class Line:
-    """What changes in one place."""
-
-    place: str
-    evidence: Evidence
-    text: str
-    support: str = ""
-    finding: Finding | None = None
-    genes: dict[str, dict[str, str]] = field(default_factory=dict)
-    """Under what they do, the best genes' names with their ids."""
-    sets: dict[str, list[str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -98,7 +79,7 @@ def _tissue(run: Run, contrast: Contrast, findings: list[Finding]) -> Answer:
         return Answer(question, "Not tested.")
     test = _leading_test([each.key.test for each in findings])
     best = min((each for each in findings if each.key.test == test), key=lambda each: each.rank)
-    line = _line(run, contrast, best)
+    line = line_of(run, contrast, best)
     if line.evidence.sure:
         return Answer(
             question,
@@ -131,7 +112,9 @@ def _composition(run: Run, contrast: Contrast) -> Answer:
         return Answer(question, headline, sure[0].evidence, sure, (remark,))
     if weak := tuple(line for line in lines if line.evidence):
         return Answer(question, "Perhaps.", Evidence.WEAK, weak)
-    closest = f"The least p of any cell type is {probability(rows['p'].min())}."
+    closest = (
+        f"The least p is {probability(rows['p'].min())}, which is no surprise among {len(table)}."
+    )
     return Answer(question, "Not that this study can show.", Evidence.NONE, remarks=(closest,))
 
 
@@ -144,7 +127,11 @@ def _cell_types(run: Run, contrast: Contrast, findings: list[Finding]) -> Answer
     for finding in sorted(findings, key=lambda each: each.rank):
         best.setdefault(finding.key, finding)
     own = [each for key, each in best.items() if key.test == test and key.cell_type != WHOLE_SAMPLE]
-    lines = [line for each in own if (line := _line(run, contrast, each, placing=True)).evidence]
+    lines = [line_of(run, contrast, each, placing=True) for each in own]
+    if any(line.evidence.sure for line in lines):
+        # Once something has changed, another type's calls at the strictest FDR deserve a look.
+        lines = [_at_least_weak(line) if _called(line) else line for line in lines]
+    lines = [line for line in lines if line.evidence]
     lines.sort(key=lambda line: (-line.evidence, -_called(line)))
     placed = [line for line in lines if line.evidence.sure]
     unplaced = tuple(_unplaced(run, contrast, list(best.values()), test, bool(placed)))
@@ -179,73 +166,19 @@ def _unplaced(
         if len(rows := run.lists.unplaced(pooled.key, pooled.level)):
             changed = count_of(pooled.genes[pooled.level], run.measure.feature)
             text = f"for {len(rows):,} of the {changed} that change at FDR {pooled.level}."
-            genes = {"The best": _best_names(run, rows)}
-            yield Line(place, pooled.evidence, text, _support(pooled), pooled, genes)
+            genes = {"The best": best_names(run, rows)}
+            yield Line(place, pooled.evidence, text, support_of(pooled), pooled, genes)
     elif sure and not some_placed:
         # A list that speaks of no one cell type claims no more than is known.
         best = min(sure, key=lambda each: (each.key.cell_type != WHOLE_SAMPLE, not each.level))
-        line = _line(run, contrast, best)
+        line = line_of(run, contrast, best)
         named = best.key.cell_type != WHOLE_SAMPLE
         yield replace(line, place=f"Possibly {line.place}" if named else place)
 
 
-def _line(run: Run, contrast: Contrast, finding: Finding, placing: bool = False) -> Line:
-    evidence, level, noun = finding.evidence, finding.level, run.measure.feature
-    if placing and (level or 1) > FDR_LEVELS[1]:
-        # A list's p shows that something changed. Only its own calls say that it was here.
-        evidence = min(evidence, Evidence.WEAK) if level else Evidence.NONE
-    sets, of_sets = _sets(run, contrast, finding)
-    evidence = max(evidence, of_sets)
-    text, genes = f"no single {noun} reaches FDR {FDR_LEVELS[-1]}.", {}
-    if level:
-        rows = run.lists.called(finding.key, finding.direction, level)
-        looser = [f"{n:,} at {other}" for other, n in finding.genes.items() if other > level]
-        text = f"{count_of(finding.genes[level], noun)} at FDR {level}"
-        text += f" ({', '.join(looser)})." if looser else "."
-        rises = run.lists.statistic[rows] > 0
-        sides = {"up": rows[rises], "down": rows[~rises]}
-        genes = {
-            f"{len(members):,} {contrast.change(direction)}": _best_names(run, members)
-            for direction, members in sides.items()
-            if len(members)
-        }
-        if finding.key not in run.lists.signed:
-            genes = {"The best": _best_names(run, rows)}
-    place = place_name(finding.family, finding.key.cell_type)
-    return Line(place, evidence, text, _support(finding), finding, genes, sets)
-
-
-def _sets(run: Run, contrast: Contrast, finding: Finding) -> tuple[dict[str, list[str]], Evidence]:
-    """The list's best pathways, and the evidence that those alone give."""
-    sets = run.tables.sets
-    if sets.empty:
-        return {}, Evidence.NONE
-    keys = sets[list(Key._fields)]
-    own = sets[(keys == pd.Series(finding.key._asdict())).all(axis=1)]
-    called = own[own["fdr"] <= FDR_LEVELS[0]]
-    sides = {"up": called[called["statistic"] > 0], "down": called[called["statistic"] < 0]}
-    named = {
-        f"{count_of(len(rows), 'pathway')} {contrast.change(direction)}": list(
-            rows["set"].head(MOST_SETS_NAMED)
-        )
-        for direction, rows in sides.items()
-        if len(rows)
-    }
-    # A pathway's FDR already allows for the other cell types.
-    if own["fdr"].min() * len(run.contrasts) <= STRONG_P:
-        return named, Evidence.FEW
-    return named, Evidence.WEAK if named else Evidence.NONE
-
-
-def _best_names(run: Run, rows: np.ndarray) -> dict[str, str]:
-    # Several features can be of one gene.
-    names = run.lists.names(rows[: 4 * MOST_GENES_NAMED])
-    return dict(list(names.items())[:MOST_GENES_NAMED])
-
-
-def _support(finding: Finding) -> str:
-    return " ".join([f"{TESTS[finding.key.test].title} test.", *finding.support()])
-
-
 def _called(line: Line) -> int:
     return line.finding.genes[FDR_LEVELS[0]] if line.finding else 0
+
+
+def _at_least_weak(line: Line) -> Line:
+    return replace(line, evidence=max(line.evidence, Evidence.WEAK))

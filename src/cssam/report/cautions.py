@@ -13,7 +13,9 @@ FEWEST_PERMUTATIONS = 1_000
 
 def find_cautions(run: Run) -> list[Note]:
     """Those that bear on the whole run. The others go with the answer that they qualify."""
-    placed = [note for name in run.contrasts for each in Family for note in cautions_of(run, name, each)]
+    placed = [
+        note for name in run.contrasts for each in Family for note in cautions_of(run, name, each)
+    ]
     urgent = [note for note in run.notes if note.level == Level.CAUTION and note not in placed]
     return list(dict.fromkeys([*urgent, *own_notes(run)]))
 

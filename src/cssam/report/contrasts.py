@@ -1,6 +1,7 @@
 """How to speak of a contrast: two groups, the slope on a number, or an interaction."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import pandas as pd
 
@@ -8,6 +9,8 @@ from cssam.report.terms import Measure, count_of, in_words
 
 SIDES = ("reference", "case")
 LONGEST_POOLED_NAME = 36
+MOST_LEVELS = 12
+"""More than this cannot be told apart by colour and shape."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,28 @@ class Contrast:
         if len(levels) == 1 or len(pooled) <= LONGEST_POOLED_NAME:
             return pooled
         return f"the {len(levels)} {'other' if side == 'reference' else 'case'} groups"
+
+    @property
+    def sides(self) -> pd.Series:
+        """The name of each sample's side. The references come first."""
+        sides = self.samples["group"].sort_values(ascending=False, kind="stable")
+        return sides.map({side: self.side(side) for side in SIDES})
+
+    @property
+    def levels(self) -> pd.Series:
+        """Each sample's own level or, where those are very many, its side."""
+        levels = self.samples["level"][self.sides.index]
+        return levels if levels.nunique() <= MOST_LEVELS else self.sides
+
+    @property
+    def plotted_groups(self) -> pd.Series:
+        """The groups that a gene's plot sets against each other."""
+        return self.sides
+
+    @property
+    def trait(self) -> pd.Series | None:
+        """The number that a gene's plot has along x, if any."""
+        return None
 
     @property
     def design(self) -> str:
@@ -72,6 +97,14 @@ class Slope(Weighted):
         return f"{self.name} {'above' if side == 'case' else 'below'} its mean"
 
     @property
+    def levels(self) -> pd.Series:
+        return self.sides
+
+    @property
+    def trait(self) -> pd.Series:
+        return self.samples["value"].rename(self.name)
+
+    @property
     def design(self) -> str:
         values = self.samples["value"]
         span = f"from {values.min():.4g} to {values.max():.4g}"
@@ -89,12 +122,41 @@ class Interaction(Contrast):
     def side(self, side: str) -> str:
         return f"samples weighted {'up' if side == 'case' else 'down'}"
 
+    @cached_property
+    def _groups_and_number(self) -> tuple[pd.Series, pd.Series] | None:
+        """The two parts of a level such as "drug/37", if it is of a group with a number."""
+        levels, names = self.samples["level"].str, self.name.split(":")
+        for parts, number, rest in ((levels.rpartition("/"), 2, 0), (levels.partition("/"), 0, 2)):
+            trait = pd.to_numeric(parts[number], errors="coerce")
+            if trait.notna().all() and trait.nunique() > 2 and parts[rest].nunique() == 2:
+                return parts[rest], trait.rename(names[-1 if number else 0])
+        return None
+
+    @property
+    def levels(self) -> pd.Series:
+        return self._groups_and_number[0] if self._groups_and_number else super().levels
+
+    @property
+    def plotted_groups(self) -> pd.Series:
+        return self.levels
+
+    @property
+    def trait(self) -> pd.Series | None:
+        return self._groups_and_number[1] if self._groups_and_number else None
+
     @property
     def design(self) -> str:
-        return (
-            f"the interaction {self.name} (how the effect of one term depends on the other) in "
-            f"{count_of(len(self.samples), 'sample')}"
-        )
+        whole = f"the interaction {self.name} in {count_of(len(self.samples), 'sample')}"
+        if self.trait is not None:
+            slopes = self.samples["value"].groupby(self.levels).cov(self.trait)
+            return (
+                f"{whole}, as the slope on {self.trait.name} in {slopes.idxmax()} less that in "
+                f"{slopes.idxmin()}"
+            )
+        if self.samples["level"].nunique() > MOST_LEVELS:
+            return whole
+        up, down = (in_words(self.members(side)["level"].unique()) for side in reversed(SIDES))
+        return f"{whole}, with {up} counted positive and {down} negative"
 
     @property
     def differs(self) -> str:

@@ -6,6 +6,7 @@ from importlib.metadata import version
 from cssam.core.catalogue import TESTS
 from cssam.core.notes import Note
 from cssam.report.cautions import is_enumerated, own_notes
+from cssam.report.record import headed_by
 from cssam.report.run import Run
 from cssam.report.terms import capital, count_of, in_words
 
@@ -31,7 +32,9 @@ def _sentences(run: Run) -> Iterator[str]:
     yield from _said(run, own_notes(run))
     if run.result:
         tests = [TESTS[test] for test in run.result.summary["test"].unique()]
-        yield f"We tested {'; '.join(contrast.design for contrast in run.contrasts.values())}."
+        yield f"We tested {'; and '.join(contrast.design for contrast in run.contrasts.values())}."
+        if study.formula:
+            yield f"The design was the linear model {study.formula}."
         methods = in_words(test.method or test.title for test in tests)
         yield f"Each {run.measure.feature} was tested by {methods}."
         yield from _significance(run)
@@ -47,7 +50,7 @@ def _said(run: Run, notes: Iterable[Note]) -> Iterator[str]:
     """Their sentences. One that holds for only some of the contrasts names those."""
     contrasts: dict[str, set[str | None]] = {}
     for note in notes:
-        contrasts.setdefault(note.method, set()).add(note.values.get("contrast"))
+        contrasts.setdefault(note.method, set()).add(headed_by(note))
     for sentence, found in contrasts.items():
         named = [name for name in run.contrasts if name in found]
         if sentence and 0 < len(named) < len(run.contrasts):

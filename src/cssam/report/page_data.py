@@ -13,7 +13,7 @@ from cssam.report.contrasts import Contrast
 from cssam.report.evidence import Finding
 from cssam.report.gene_lists import Key
 from cssam.report.packing import pack_json, pack_numbers, pack_rows, pack_words
-from cssam.report.run import Run, own_levels
+from cssam.report.run import Run
 from cssam.report.terms import EXPRESSION, LINEAR_EXPRESSION, capital, place_name
 
 MOST_ROWS = 3_000_000
@@ -65,7 +65,7 @@ def gene_data(run: Run) -> dict[str, Any]:
 
 
 def _contrast(run: Run, contrast: Contrast) -> dict[str, Any]:
-    members = contrast.samples.loc[own_levels(contrast).index]
+    members = contrast.samples.loc[contrast.sides.index]
     return {
         "name": contrast.name,
         "directions": {side: capital(contrast.change(side)) for side in ("up", "down")},

@@ -36,13 +36,19 @@ def input_files(run: Run) -> list[InputFile]:
     ]
 
 
+def headed_by(note: Note) -> str | None:
+    """The contrast whose name `Note.about` put before it."""
+    contrast = note.values.get("contrast")
+    return contrast if note.startswith(f"{contrast}: ") else None
+
+
 def shareable(run: Run, notes: Iterable[Note]) -> list[str]:
     """Their sentences without folders. One that every contrast has is given once."""
     contrasts: dict[str, list[str]] = {}
     for note in notes:
-        contrast = note.values.get("contrast")
+        contrast = headed_by(note)
         text = note.removeprefix(f"{contrast}: ")
-        contrasts.setdefault(text, []).extend([str(contrast)] if text != note else [])
+        contrasts.setdefault(text, []).extend([contrast] if contrast else [])
     texts = [
         f"{'; '.join(named)}: {text}" if 0 < len(named) < len(run.contrasts) else capital(text)
         for text, named in contrasts.items()

@@ -14,13 +14,11 @@ from cssam.core.result import Result
 from cssam.core.settings import Study
 from cssam.io.results.folder import read_dataset, read_proportions, read_result
 from cssam.io.sources import Sources, read_sources
-from cssam.report.contrasts import Contrast, Slope, contrasts_in
+from cssam.report.contrasts import Contrast, contrasts_in
 from cssam.report.gene_lists import GeneLists
 from cssam.report.sample_quality import Quality, assess_quality, features_to_check
 from cssam.report.terms import EXPRESSION, LINEAR_EXPRESSION, METHYLATION, Measure
 
-MOST_LEVELS = 12
-"""More than this cannot be told apart by colour and shape."""
 MOST_VALUES_READ_AT_ONCE = 5_000_000
 
 
@@ -87,18 +85,10 @@ class Run:
         """Each sample's own level, in the order to draw them: references come first."""
         if not self.contrasts:
             return pd.Series("All samples", self.samples)
-        labels = pd.concat(map(own_levels, self.contrasts.values()))
+        labels = pd.concat(contrast.levels for contrast in self.contrasts.values())
         labels = labels[~labels.index.duplicated()]
         labels = labels.iloc[np.argsort(pd.factorize(labels)[0], kind="stable")]
         return pd.concat([labels, pd.Series("Not compared", self.samples.drop(labels.index))])
-
-
-def own_levels(contrast: Contrast) -> pd.Series:
-    """Each sample's level or, where those are numbers or very many, its side. References first."""
-    samples = contrast.samples.sort_values("group", ascending=False, kind="stable")
-    if isinstance(contrast, Slope) or samples["level"].nunique() > MOST_LEVELS:
-        return samples["group"].map(contrast.side)
-    return samples["level"]
 
 
 @dataclass(frozen=True)

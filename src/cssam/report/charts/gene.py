@@ -7,16 +7,14 @@ import pandas as pd
 
 from cssam.report.charts.chart import Axis, Chart, Look, Mark, Panel, Row, point_looks, spread_out
 from cssam.report.charts.quality import group_key, plotted_shares
-from cssam.report.contrasts import Contrast, Interaction, Slope
-from cssam.report.run import Run, own_levels
+from cssam.report.contrasts import Contrast, Slope
+from cssam.report.run import Run
 from cssam.report.terms import short
 
 
 def gene_chart(run: Run, contrast: Contrast, title: str, values: np.ndarray) -> Chart:
     """`values` has one for each of the run's samples."""
-    groups = own_levels(contrast)
-    if not isinstance(contrast, Interaction):
-        groups = contrast.samples["group"][groups.index].map(contrast.side)
+    groups = contrast.plotted_groups
     looks, y = point_looks(groups), Axis(run.measure.value)
     by_sample = pd.Series(values, run.samples)
     members = {name: by_sample[groups.index[groups == name]] for name in looks}
@@ -25,10 +23,12 @@ def gene_chart(run: Run, contrast: Contrast, title: str, values: np.ndarray) -> 
         for name, own in members.items():
             yield from _marks("fit" if fits else None, x[own.index].to_numpy(), own, looks[name])
 
-    if isinstance(contrast, Slope):
-        trait = contrast.samples["value"]
-        line = Mark("fit", trait.to_numpy(), by_sample[trait.index].to_numpy())
-        x, marks = Axis(short(contrast.name)), [*against(trait, fits=False), line]
+    if (trait := contrast.trait) is not None:
+        # A slope is one line through all the samples, and an interaction compares two.
+        single = isinstance(contrast, Slope)
+        x, marks = Axis(short(str(trait.name))), [*against(trait, fits=not single)]
+        if single:
+            marks.append(Mark("fit", trait.to_numpy(), by_sample[trait.index].to_numpy()))
     else:
         marks = [
             mark
