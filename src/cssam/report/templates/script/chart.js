@@ -9,7 +9,8 @@ const SHAPES = [
   (r) => `m${-r} 0a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0`,
   (r) => `m0 ${-1.25 * r}l${1.2 * r} ${2.1 * r}h${-2.4 * r}z`,
   (r) => `m${-0.9 * r} ${-0.9 * r}h${1.8 * r}v${1.8 * r}h${-1.8 * r}z`,
-  (r) => `m0 ${-1.25 * r}l${1.25 * r} ${1.25 * r}l${-1.25 * r} ${1.25 * r}l${-1.25 * r} ${-1.25 * r}z`,
+  (r) =>
+    `m0 ${-1.25 * r}l${1.25 * r} ${1.25 * r}l${-1.25 * r} ${1.25 * r}l${-1.25 * r} ${-1.25 * r}z`,
 ];
 
 function add(parent, tag, attributes, text) {
@@ -25,7 +26,13 @@ function addText(parent, text, x, y, more = {}) {
 }
 
 function addLine(parent, d, [stroke, style], width = 1.5) {
-  add(parent, "path", { d, stroke, fill: "none", "stroke-width": width, "stroke-dasharray": DASHES[style] });
+  add(parent, "path", {
+    d,
+    stroke,
+    fill: "none",
+    "stroke-width": width,
+    "stroke-dasharray": DASHES[style],
+  });
 }
 
 const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
@@ -40,7 +47,8 @@ function pointsOf(mark) {
   if (!points.length || !["mean", "fit"].includes(mark.kind)) return points;
   const xs = points.map(({ x }) => x);
   const centre = { x: mean(xs), y: mean(points.map(({ y }) => y)) };
-  if (mark.kind === "mean") return [-0.35, 0.35].map((side) => ({ x: centre.x + side, y: centre.y }));
+  if (mark.kind === "mean")
+    return [-0.35, 0.35].map((side) => ({ x: centre.x + side, y: centre.y }));
   const covariance = mean(points.map(({ x, y }) => (x - centre.x) * (y - centre.y)));
   const slope = covariance / mean(xs.map((x) => (x - centre.x) ** 2)) || 0;
   return [least(xs), most(xs)].map((x) => ({ x, y: centre.y + slope * (x - centre.x) }));
@@ -48,7 +56,9 @@ function pointsOf(mark) {
 
 function roundTicks(low, high, log) {
   const power = 10 ** Math.floor(Math.log10((high - low) / 5));
-  const step = log ? Math.ceil(high / 4) : [1, 2, 5, 10].map((k) => k * power).find((size) => (high - low) / size <= 6.5);
+  const step = log
+    ? Math.ceil(high / 4)
+    : [1, 2, 5, 10].map((k) => k * power).find((size) => (high - low) / size <= 6.5);
   const ticks = [];
   for (let k = Math.ceil(low / step); k * step <= high; k++) {
     const value = log ? 10 ** (k * step) : +(k * step).toPrecision(8);
@@ -69,7 +79,8 @@ function scaleOf(axis, values, from, to) {
 
 function drawMark(parent, mark, points, x, y) {
   const [fill, style] = mark.look;
-  const trace = (some, height) => some.map((point) => `${x.at(point.x)} ${y.at(point[height])}`).join("L");
+  const trace = (some, height) =>
+    some.map((point) => `${x.at(point.x)} ${y.at(point[height])}`).join("L");
   if (!points.length) return;
   if (mark.kind === "band") {
     const d = `M${trace(points, "y")}L${trace(points.toReversed(), "low")}z`;
@@ -114,7 +125,12 @@ function drawAxes(group, panel, x, y, width, height) {
 function drawPanel(group, panel, width, height) {
   const points = panel.marks.map(pointsOf);
   const all = points.flat();
-  const x = scaleOf(panel.x, all.map((point) => point.x), 0, width);
+  const x = scaleOf(
+    panel.x,
+    all.map((point) => point.x),
+    0,
+    width,
+  );
   const heights = [...all.flatMap((point) => [point.y, point.low ?? point.y]), ...panel.rules];
   const y = scaleOf(panel.y, heights, height, 0);
   drawAxes(group, panel, x, y, width, height);
@@ -129,7 +145,12 @@ function drawPanel(group, panel, width, height) {
     const side = x.at(across) > width / 2 ? -1 : 1;
     const [left, down] = [x.at(across) + 14 * side, Math.max(y.at(up), free)];
     free = down + FONT_SIZE + 1;
-    addLine(group, `M${x.at(across) + 4 * side} ${y.at(up)}L${left - 2 * side} ${down}`, [GREY, 0], 0.6);
+    addLine(
+      group,
+      `M${x.at(across) + 4 * side} ${y.at(up)}L${left - 2 * side} ${down}`,
+      [GREY, 0],
+      0.6,
+    );
     addText(group, name, left, down + 4, { "text-anchor": side < 0 ? "end" : "start" });
   }
 }
@@ -138,7 +159,11 @@ function drawPanel(group, panel, width, height) {
 function drawHeading(svg, row, top, width) {
   if (row.title) {
     top += TEXT_LINE;
-    addText(svg, row.title, 0, top - 5, { "text-anchor": "start", "font-weight": 700, "font-size": FONT_SIZE + 2 });
+    addText(svg, row.title, 0, top - 5, {
+      "text-anchor": "start",
+      "font-weight": 700,
+      "font-size": FONT_SIZE + 2,
+    });
   }
   let left = Infinity;
   for (const [name, look] of row.key) {
@@ -154,7 +179,11 @@ function drawHeading(svg, row, top, width) {
 }
 
 function chartSvg(chart, width) {
-  const svg = add(null, "svg", { width, "font-size": FONT_SIZE, "font-family": "Arial, sans-serif" });
+  const svg = add(null, "svg", {
+    width,
+    "font-size": FONT_SIZE,
+    "font-family": "Arial, sans-serif",
+  });
   const labelled = chart.rows.some((row) => row.panels.some((panel) => panel.x.label));
   const columns = Math.max(Math.min(chart.columns, Math.floor(width / (labelled ? 260 : 160))), 1);
   const [cell, height] = [width / columns, chart.columns === 2 ? 240 : 160];
@@ -164,12 +193,22 @@ function chartSvg(chart, width) {
     row.panels.forEach((panel, place) => {
       if (place % columns === 0) top += MARGIN.above + height + MARGIN.below;
       const corner = [(place % columns) * cell + MARGIN.left, top - height - MARGIN.below];
-      drawPanel(add(svg, "g", { transform: `translate(${corner})` }), panel, cell - MARGIN.left - MARGIN.right, height);
+      drawPanel(
+        add(svg, "g", { transform: `translate(${corner})` }),
+        panel,
+        cell - MARGIN.left - MARGIN.right,
+        height,
+      );
       if (panel.x.upright) top += MARGIN.uprightNames;
     });
   }
   if (document.body.dataset.mark) {
-    const stamp = { fill: "#D55E00", opacity: 0.2, "font-size": width / 14, "pointer-events": "none" };
+    const stamp = {
+      fill: "#D55E00",
+      opacity: 0.2,
+      "font-size": width / 14,
+      "pointer-events": "none",
+    };
     addText(svg, document.body.dataset.mark, width / 2, top / 2, stamp);
   }
   svg.setAttribute("height", top);
@@ -180,7 +219,8 @@ function chartSvg(chart, width) {
 // A chart that follows the width of its place, names a point that is touched, and can be saved.
 function chartBox(chart, fileName) {
   const touched = element("span", { className: "quiet", role: "status" });
-  const onpointerover = ({ target }) => (touched.textContent = target.matches(".named") ? target.textContent : "");
+  const onpointerover = ({ target }) =>
+    (touched.textContent = target.matches(".named") ? target.textContent : "");
   const drawing = element("div", { className: "drawing", onpointerover });
   let drawnAt = 0;
   new ResizeObserver(() => {
@@ -196,5 +236,7 @@ function chartBox(chart, fileName) {
 }
 
 for (const place of document.querySelectorAll("[data-chart]")) {
-  unpackJson(place.dataset.chart).then((chart) => place.append(chartBox(chart, place.dataset.name)));
+  unpackJson(place.dataset.chart).then((chart) =>
+    place.append(chartBox(chart, place.dataset.name)),
+  );
 }

@@ -1,7 +1,9 @@
 // The genes, pathways and samples that page_data.py packed. A gene goes by its number.
 
 const data = JSON.parse(byId("gene-data").textContent);
-const [features, contrasts, sets] = await Promise.all([data.features, data.contrasts, data.sets].map(unpackJson));
+const [features, contrasts, sets] = await Promise.all(
+  [data.features, data.contrasts, data.sets].map(unpackJson),
+);
 
 // What each of packing.py's 16-bit codes stands for.
 const NUMBERS = Float64Array.from({ length: 1 << 16 }, (_, code) => {
@@ -18,7 +20,8 @@ async function unpackColumn(packed) {
   const count = data.counts.held;
   return (gene) => {
     let code = 0;
-    for (let place = bytes.length - count + gene; place >= 0; place -= count) code = 256 * code + bytes[place];
+    for (let place = bytes.length - count + gene; place >= 0; place -= count)
+      code = 256 * code + bytes[place];
     return levels[code];
   };
 }
@@ -26,12 +29,19 @@ async function unpackColumn(packed) {
 // A function from a gene's number to its row of a list, or to nothing if it was not tested there.
 function rowReader(list) {
   list.reader ??= (async () => {
-    const unpacked = Object.entries(list.columns).map(async ([name, packed]) => [name, await unpackColumn(packed)]);
+    const unpacked = Object.entries(list.columns).map(async ([name, packed]) => [
+      name,
+      await unpackColumn(packed),
+    ]);
     const columns = await Promise.all(unpacked);
     return (gene) => {
       if (gene >= data.counts.held) return undefined;
       const row = { gene, feature: features.ids[gene], symbol: features.symbols[gene] };
-      if (features.position) Object.assign(row, { chromosome: features.chromosome[gene], position: features.position[gene] });
+      if (features.position)
+        Object.assign(row, {
+          chromosome: features.chromosome[gene],
+          position: features.position[gene],
+        });
       for (const [name, cell] of columns) row[name] = cell(gene);
       return Number.isNaN(row.statistic) ? undefined : row;
     };
@@ -50,18 +60,30 @@ async function valuesOf(gene) {
   const [codes, ranges] = await data.values.unpacked;
   const [low, step] = new Float32Array(ranges.buffer).subarray(2 * gene);
   const own = codes.subarray(gene * data.samples.length, (gene + 1) * data.samples.length);
-  return own.length ? Array.from(own, (code) => (code === MISSING_VALUE ? NaN : low + step * code)) : undefined;
+  return own.length
+    ? Array.from(own, (code) => (code === MISSING_VALUE ? NaN : low + step * code))
+    : undefined;
 }
 
 // What a feature goes by, and then whatever else tells which it is.
 function namesOf(gene) {
   const [id, symbol] = [features.ids[gene], features.symbols[gene]];
-  const place = features.chromosome?.[gene] && `chr${features.chromosome[gene]}:${features.position[gene]}`;
-  return [...new Set(data.measure.by_id ? [id, symbol, place] : [symbol, id, place])].filter(Boolean);
+  const place =
+    features.chromosome?.[gene] && `chr${features.chromosome[gene]}:${features.position[gene]}`;
+  return [...new Set(data.measure.by_id ? [id, symbol, place] : [symbol, id, place])].filter(
+    Boolean,
+  );
 }
 
 const nameOf = (gene) => namesOf(gene)[0];
-const otherNames = (gene) => element("small", {}, namesOf(gene).slice(1).map((name) => ` ${name}`));
+const otherNames = (gene) =>
+  element(
+    "small",
+    {},
+    namesOf(gene)
+      .slice(1)
+      .map((name) => ` ${name}`),
+  );
 
 // The genes that go by exactly this id or symbol, best first, and then those that start with it.
 function findGenes(word) {
@@ -72,7 +94,8 @@ function findGenes(word) {
   ids.forEach((id, gene) => {
     // A probe can be of several genes: "HBA1 /// HBA2".
     const symbol = symbols[gene];
-    const among = symbol.includes(wanted) && symbol.split(/\s*(?:\/{2,}|[;,|])\s*/).includes(wanted);
+    const among =
+      symbol.includes(wanted) && symbol.split(/\s*(?:\/{2,}|[;,|])\s*/).includes(wanted);
     if (id === wanted || symbol === wanted || among) exact.push(gene);
     else if ((symbol || id).startsWith(wanted)) close.push(gene);
   });

@@ -20,11 +20,20 @@ function offer(name, choices) {
 // Each menu offers only what the menus before it leave possible.
 function chooseList(contrast) {
   let lists = data.lists.filter((list) => list.contrast === contrast.name);
-  offer("test", lists.toSorted((a, b) => b.leads - a.leads).map((list) => [list.test, list.title]));
+  offer(
+    "test",
+    lists.toSorted((a, b) => b.leads - a.leads).map((list) => [list.test, list.title]),
+  );
   lists = lists.filter((list) => list.test === state.test);
-  offer("cell_type", lists.map((list) => [list.cell_type, list.place]));
+  offer(
+    "cell_type",
+    lists.map((list) => [list.cell_type, list.place]),
+  );
   const list = lists.find(({ cell_type }) => cell_type === state.cell_type);
-  offer("direction", Object.keys(list.called).map((side) => [side, contrast.directions[side] ?? "Either way"]));
+  offer(
+    "direction",
+    Object.keys(list.called).map((side) => [side, contrast.directions[side] ?? "Either way"]),
+  );
   offer("level", [["", "Any"], ...data.levels.map((level) => [String(level), `At most ${level}`])]);
   return list;
 }
@@ -33,14 +42,25 @@ async function showList(list, { direction, level, order, page }) {
   const sign = { both: 0, up: 1, down: -1 }[direction];
   let rows = await rowsOf(list);
   // A list of one direction has FDRs of its own.
-  if (sign) rows = rows.filter((row) => sign * row.statistic > 0).map((row) => ({ ...row, fdr: row[`fdr_${direction}`] }));
+  if (sign)
+    rows = rows
+      .filter((row) => sign * row.statistic > 0)
+      .map((row) => ({ ...row, fdr: row[`fdr_${direction}`] }));
   if (level) rows = rows.filter((row) => row.fdr <= Number(level));
   const names = (row) => [geneLink(row.gene), otherNames(row.gene)];
   const saved = ["feature", "symbol", ...(features.position ? ["chromosome", "position"] : [])];
   const heading = data.measure.feature.replace(/^./, (letter) => letter.toUpperCase());
   const content = {
     rows,
-    columns: [{ name: data.measure.by_id || !features.symbols.some(Boolean) ? "feature" : "symbol", heading, show: names, saved }, ...columnsOf([list])],
+    columns: [
+      {
+        name: data.measure.by_id || !features.symbols.some(Boolean) ? "feature" : "symbol",
+        heading,
+        show: names,
+        saved,
+      },
+      ...columnsOf([list]),
+    ],
     constants: { contrast: list.contrast, test: list.test, list: list.place, direction },
     fileName: `${data.name}_${list.place}_${list.test}`,
   };
@@ -48,29 +68,53 @@ async function showList(list, { direction, level, order, page }) {
   const called = list.called[direction][level];
   byId("list-remark").textContent = [
     "effect" in list.columns && `Change is the ${list.unit}.`,
-    called > rows.length && `This page has room for ${rows.length} of the list's ${called}. genes.parquet has them all.`,
-  ].filter(Boolean).join(" ");
+    called > rows.length &&
+      `This page has room for ${rows.length} of the list's ${called}. genes.parquet has them all.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 function showSets(contrast) {
   const placeOf = (own) =>
-    data.lists.find((list) => list.test === own.test && list.cell_type === own.cell_type)?.place ?? own.cell_type;
-  const lists = new Map(sets.filter((own) => own.contrast === contrast.name).map((own) => [`${own.test} ${own.cell_type}`, own]));
-  offer("set_list", [...lists].map(([key, own]) => [key, placeOf(own)]));
+    data.lists.find((list) => list.test === own.test && list.cell_type === own.cell_type)?.place ??
+    own.cell_type;
+  const lists = new Map(
+    sets
+      .filter((own) => own.contrast === contrast.name)
+      .map((own) => [`${own.test} ${own.cell_type}`, own]),
+  );
+  offer(
+    "set_list",
+    [...lists].map(([key, own]) => [key, placeOf(own)]),
+  );
   const list = lists.get(state.set_list) ?? { set: [] };
-  const leaders = (row) => row.leading_genes.split(", ").map((gene) => link(gene, { gene, show: "gene" }));
+  const leaders = (row) =>
+    row.leading_genes.split(", ").map((gene) => link(gene, { gene, show: "gene" }));
   const columns = [
     { name: "set", heading: "Pathway", show: (row) => row.set.replaceAll("_", "_\u200b") },
     { name: "statistic", heading: "Statistic", title: `Positive: ${contrast.directions.up}` },
     { name: "fdr", heading: "FDR" },
     { name: "p", heading: "p" },
     { name: "size", heading: "Genes" },
-    { name: "leading_genes", heading: "Leading genes", show: (row) => element("span", { className: "names" }, leaders(row)) },
+    {
+      name: "leading_genes",
+      heading: "Leading genes",
+      show: (row) => element("span", { className: "names" }, leaders(row)),
+    },
   ];
-  const rounded = (name, value) => (typeof value === "number" && name !== "size" ? +value.toPrecision(3) : value);
+  const rounded = (name, value) =>
+    typeof value === "number" && name !== "size" ? +value.toPrecision(3) : value;
   const rows = list.set
-    .map((_, place) => Object.fromEntries(columns.map(({ name }) => [name, rounded(name, list[name][place])])))
-    .filter((row) => row.set.toLowerCase().replaceAll("_", " ").includes(state.set_search.toLowerCase().replaceAll("_", " ")));
+    .map((_, place) =>
+      Object.fromEntries(columns.map(({ name }) => [name, rounded(name, list[name][place])])),
+    )
+    .filter((row) =>
+      row.set
+        .toLowerCase()
+        .replaceAll("_", " ")
+        .includes(state.set_search.toLowerCase().replaceAll("_", " ")),
+    );
   const constants = { contrast: contrast.name, test: list.test, list: placeOf(list) };
   const content = { rows, columns, constants, fileName: `${data.name}_${placeOf(list)}_pathways` };
   const onChange = ({ order, page }) => update({ set_order: order, set_page: page });
@@ -87,14 +131,22 @@ async function redraw(part, names, draw) {
 }
 
 async function render() {
-  offer("contrast", contrasts.map(({ name }) => [name, name]));
+  offer(
+    "contrast",
+    contrasts.map(({ name }) => [name, name]),
+  );
   const contrast = contrasts.find(({ name }) => name === state.contrast);
   const list = chooseList(contrast);
   await redraw("gene", ["gene"], async () => {
     byId("gene-view").replaceChildren(...(await lookUp(state.gene, contrast)).filter(Boolean));
   });
-  await redraw("list", ["test", "cell_type", "direction", "level", "order", "page"], () => showList(list, state));
-  if (sets.length) await redraw("sets", ["set_list", "set_search", "set_order", "set_page"], () => showSets(contrast));
+  await redraw("list", ["test", "cell_type", "direction", "level", "order", "page"], () =>
+    showList(list, state),
+  );
+  if (sets.length)
+    await redraw("sets", ["set_list", "set_search", "set_order", "set_page"], () =>
+      showSets(contrast),
+    );
 }
 
 // Drawing waits for unpacking, so updates take turns, lest an older one finish last.
@@ -127,7 +179,8 @@ document.addEventListener("input", ({ target: { name, value } }) => {
 });
 addEventListener("hashchange", () => follow(location.hash));
 // With nothing chosen yet, the page opens on the first answer's list and its best gene.
-for (const kind of ["list", "gene"]) Object.assign(state, choicesIn(document.querySelector(`#findings a.${kind}`)?.hash ?? ""));
+for (const kind of ["list", "gene"])
+  Object.assign(state, choicesIn(document.querySelector(`#findings a.${kind}`)?.hash ?? ""));
 delete state.show;
 state.gene ||= features.ids[0];
 follow(location.hash);

@@ -14,16 +14,35 @@ function display(value) {
 }
 
 function tableOf(columns, rows, headingOf = (column) => column.heading) {
-  const className = (column) => (rows.some((row) => typeof row[column.name] === "number") ? "number" : "");
+  const className = (column) =>
+    rows.some((row) => typeof row[column.name] === "number") ? "number" : "";
   const heading = (column) =>
-    element("th", { scope: "col", className: className(column), title: column.title ?? "" }, headingOf(column));
+    element(
+      "th",
+      { scope: "col", className: className(column), title: column.title ?? "" },
+      headingOf(column),
+    );
   const cell = (row, column) =>
-    element("td", { className: className(column) }, column.show ? column.show(row) : display(row[column.name]));
+    element(
+      "td",
+      { className: className(column) },
+      column.show ? column.show(row) : display(row[column.name]),
+    );
   const table = element(
     "table",
     {},
     element("thead", {}, element("tr", {}, columns.map(heading))),
-    element("tbody", {}, rows.map((row) => element("tr", {}, columns.map((column) => cell(row, column))))),
+    element(
+      "tbody",
+      {},
+      rows.map((row) =>
+        element(
+          "tr",
+          {},
+          columns.map((column) => cell(row, column)),
+        ),
+      ),
+    ),
   );
   overflows.observe(table);
   return element("div", { className: "scroll" }, table);
@@ -56,13 +75,18 @@ async function saveRows(format, { rows, columns, constants, fileName }) {
   const fixed = mark ? { ...constants, data: mark } : constants;
   const cells = [
     [...names, ...Object.keys(fixed)],
-    ...rows.map((row) => [...names.map((name) => (isMissing(row[name]) ? null : row[name])), ...Object.values(fixed)]),
+    ...rows.map((row) => [
+      ...names.map((name) => (isMissing(row[name]) ? null : row[name])),
+      ...Object.values(fixed),
+    ]),
   ];
   // The byte order mark tells Excel that a CSV file is UTF-8.
   const blob =
     format === "xlsx"
       ? await writeXlsxFile(cells, { stickyRowsCount: 1 }).toBlob()
-      : new Blob([`\ufeff${cells.map((line) => line.map(csvCell).join(",")).join("\r\n")}\r\n`], { type: "text/csv" });
+      : new Blob([`\ufeff${cells.map((line) => line.map(csvCell).join(",")).join("\r\n")}\r\n`], {
+          type: "text/csv",
+        });
   save(blob, `${fileName}.${format}`);
 }
 
@@ -72,9 +96,11 @@ function showPages(place, content, { order, page }, onChange) {
   const [sorted, rising] = [order.replace(/^-/, ""), !order.startsWith("-")];
   const first = Math.min(page, Math.max(Math.ceil(rows.length / PAGE_SIZE) - 1, 0)) * PAGE_SIZE;
   const shown = sortRows(rows, sorted, rising).slice(first, first + PAGE_SIZE);
-  const button = (label, onclick, more) => element("button", { type: "button", onclick, ...more }, label);
+  const button = (label, onclick, more) =>
+    element("button", { type: "button", onclick, ...more }, label);
   const sorter = ({ name, heading }) => {
-    const onclick = () => onChange({ order: name === sorted && rising ? `-${name}` : name, page: 0 });
+    const onclick = () =>
+      onChange({ order: name === sorted && rising ? `-${name}` : name, page: 0 });
     return button(heading + (name !== sorted ? "" : rising ? "\u00a0↑" : "\u00a0↓"), onclick);
   };
   const turn = (step) => () => onChange({ order, page: first / PAGE_SIZE + step });
