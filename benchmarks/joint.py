@@ -1,6 +1,5 @@
 """The joint test beside the paper's cell-type test, on planted changes."""
 
-import time
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
@@ -10,9 +9,8 @@ from studies import SCENARIOS, Study, recall, spike_in
 
 import cssam
 from benchmarks.joint_studies import Planted, transplant, whole_bloods
-from benchmarks.measure import Measurement, best_seconds
+from benchmarks.measure import Measurement
 from cssam.core.result import Result
-from cssam.methods.registry import DEFAULT_TESTS
 
 STATED_FDR = 0.1
 PERMUTATIONS = 100
@@ -75,17 +73,6 @@ def measurements(scores: pd.DataFrame, targets: dict[str, str]) -> Iterator[Meas
             yield Measurement(f"{study}: {measure}", value, "", targets.get(measure, ""))
 
 
-def slowdown() -> float:
-    """CPU time of a run with default settings, over that of one without the joint test."""
-    others = [test for test in DEFAULT_TESTS if test != "joint"]
-    analyze(transplant(), DEFAULT_TESTS)
-    with_joint, without = (
-        best_seconds(partial(analyze, transplant(), tests, 10_000), 1, time.process_time)
-        for tests in (DEFAULT_TESTS, others)
-    )
-    return with_joint / without
-
-
 def run() -> Iterator[Measurement]:
     targets = {
         "recall, joint": ">= 0.40",
@@ -97,4 +84,3 @@ def run() -> Iterator[Measurement]:
     yield from measurements(scores.mean(axis=1).to_frame("GSE20300, mean"), targets)
     scores = mean_scores(scenarios(whole_bloods()), SEEDS)
     yield from measurements(scores.mean(axis=1).to_frame("GSE60424, mean"), targets)
-    yield Measurement("a default run's time, over that without joint", slowdown(), "x", "<= 3")

@@ -7,6 +7,7 @@ from cssam.methods.comparison import Comparison
 from cssam.methods.gene_test import Fdr, GeneList, GeneTest
 from cssam.methods.joint.kinds import Expression, sort_into_kinds
 from cssam.methods.joint.model import Findings, Model
+from cssam.methods.joint.rates import list_rates, local_rates
 from cssam.methods.joint.screen import Screen
 from cssam.numerics.slices import weighted_sums
 
@@ -72,7 +73,7 @@ class Joint(GeneTest):
     def refine(self, fdr: Fdr) -> tuple[Fdr, dict[str, np.ndarray]]:
         # The model's nth gene is believed no more than relabelling believes the screen's nth.
         modelled, doubt = expit(self._found.log_odds.astype(float)), np.empty(len(self._ranking))
-        doubt[self._ranking] = np.sort(fdr.both[-1])
+        doubt[self._ranking] = local_rates(np.sort(fdr.both[-1]))
         changed = np.minimum(modelled, 1 - doubt)
         rises, falls = self._found.chances * (changed / modelled.clip(1e-300))
         both, up, down = (rates.copy() for rates in fdr)
@@ -88,14 +89,6 @@ class Joint(GeneTest):
             "probability_any": np.broadcast_to(changed, both.shape),
             "fdr_any": np.broadcast_to(both[-1], both.shape),
         }
-
-
-def list_rates(false: np.ndarray, order: np.ndarray) -> np.ndarray:
-    """The least mean of `false` over the top lists that hold each gene, or 1 outside `order`."""
-    means = np.cumsum(false[order], dtype=float) / np.arange(1, len(order) + 1)
-    rates = np.ones(len(false))
-    rates[order] = np.minimum.accumulate(means[::-1])[::-1].clip(0, 1)
-    return rates
 
 
 def _statistics(found: Findings) -> np.ndarray:

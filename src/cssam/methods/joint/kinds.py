@@ -10,12 +10,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.cluster.vq import kmeans, vq
 from scipy.linalg import null_space
+from scipy.special import betaincinv
 
 from cssam.methods.comparison import Comparison
 from cssam.methods.joint.noise import covariance, even_out, typical
 from cssam.methods.joint.shares import Shares, mixed, sample_shares
 from cssam.numerics.least_squares import orthonormal_basis
 
+SCARCE = 3
+"""With fewer dimensions left for each that the proportions take, dimensions are scarce."""
 MOST_KINDS = 8
 TEACHERS = 16_000
 """At most so many evenly spaced genes teach what is learned across genes."""
@@ -82,15 +85,15 @@ class Expression:
 
 def sort_into_kinds(comparison: Comparison, expression: Expression) -> list[Kind]:
     shares, count, samples = expression.shares(), expression.count, len(comparison.samples)
-    free = null_space(comparison.known.T).T
-
-    known = orthonormal_basis(comparison.known).astype(np.float32)
+    fits_composition = _fits_composition(comparison)
+    known = orthonormal_basis(comparison.known if fits_composition else comparison.nuisance)
+    free, known = null_space(known.T).T, known.astype(np.float32)
 
     def residuals(genes: np.ndarray) -> np.ndarray:
         values = expression.values(genes)
         values -= values.mean(axis=0)
         values -= known @ (known.T @ values)
-        if expression.has_shares:
+        if expression.has_shares and fits_composition:
             curves = mixed(expression.proportions, shares[:, genes])
             values -= _fitted_curves(values, curves - known @ (known.T @ curves))
         return values
@@ -106,6 +109,21 @@ def sort_into_kinds(comparison: Comparison, expression: Expression) -> list[Kind
         patterns = np.c_[usual.T, np.ones(samples, np.float32)]
         kinds.append(Kind(genes, teachers, values, axes, variances, patterns))
     return kinds
+
+
+def _fits_composition(comparison: Comparison) -> bool:
+    """Whether to fit away how genes follow the proportions, or else to learn that as noise.
+
+    Fitting is safe however the sides differ in composition, but costs a dimension per cell type.
+    In a small or paired study that leaves too few to see hidden factors by. There it is done only
+    if the contrast follows the proportions more closely than nine in ten shuffles would.
+    """
+    narrow, wide = (
+        null_space(orthonormal_basis(each).T) for each in (comparison.known, comparison.nuisance)
+    )
+    left, taken = narrow.shape[1], wide.shape[1] - narrow.shape[1]
+    kept, whole = (np.sum((comparison.contrast @ each) ** 2) for each in (narrow, wide))
+    return bool(left >= SCARCE * taken or kept < betaincinv(left / 2, taken / 2, 0.1) * whole)
 
 
 def _cluster(shares: np.ndarray, intensity: np.ndarray, dimensions: int) -> list[np.ndarray]:

@@ -15,7 +15,7 @@ from cssam.methods.joint.kinds import Expression, Kind, parts
 from cssam.methods.joint.noise import covariance, even_out, guard, typical, whitener
 from cssam.methods.joint.posterior import Posterior, list_states
 
-ROUNDS = 4
+ROUNDS = 5
 RESPONSE_TRUST = 0.75
 """The part of a sample's fitted departure from the contrast that is believed, at most."""
 FEW_CHANGES = 0.03

@@ -9,7 +9,7 @@ import numpy as np
 
 PRIOR_FREEDOM = 6
 """The weight, in samples, of its kind's variance in a gene's own."""
-RESPONSE_ODDS = 0.5
+RESPONSE_ODDS = 0.25
 """The prior odds that a factor is part of the response."""
 RESPONSE_SPREAD = 3.0
 """How many times further than by chance such a factor follows the contrast."""

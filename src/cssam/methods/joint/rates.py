@@ -1,0 +1,23 @@
+"""From the FDR of a list to each gene's own chance of being false, and back."""
+
+import numpy as np
+
+WINDOW = 1.05
+"""A local rate is measured over the ranks within this factor of a gene's own."""
+
+
+def local_rates(fdr: np.ndarray) -> np.ndarray:
+    """From the FDR at each rank: the slope of the expected count of false calls."""
+    ranks = np.arange(1, len(fdr) + 1)
+    false_calls = np.r_[0, fdr * ranks]
+    before = np.minimum(ranks / WINDOW, ranks - 1).astype(int)
+    after = np.minimum(np.ceil(ranks * WINDOW), len(fdr)).astype(int)
+    return ((false_calls[after] - false_calls[before]) / (after - before)).clip(fdr, 1)
+
+
+def list_rates(false: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """The least mean of `false` over the top lists that hold each gene, or 1 outside `order`."""
+    means = np.cumsum(false[order], dtype=float) / np.arange(1, len(order) + 1)
+    rates = np.ones(len(false))
+    rates[order] = np.minimum.accumulate(means[::-1])[::-1].clip(0, 1)
+    return rates
