@@ -34,7 +34,7 @@ def limma_fdr(draw: Draw) -> np.ndarray:
 def run() -> Iterator[Measurement]:
     for case in ("trait", "interaction"):
         for size in (1.0, 2.0):
-            right, wrong = np.zeros((2, 2))
+            right, false_share = np.zeros((2, 2))
             for number in range(DRAWS):
                 rng = np.random.default_rng(number)
                 changes = size * rng.choice([-1, 1], GENES) * (np.arange(GENES) < CHANGED)
@@ -42,8 +42,8 @@ def run() -> Iterator[Measurement]:
                 ours = draw.analyze(tests=["whole_tissue"], normalize="none", permutations=1000)
                 called = np.array([ours.genes["fdr"], limma_fdr(draw)]) <= LEVEL
                 right += called[:, :CHANGED].sum(axis=1)
-                wrong += called[:, CHANGED:].sum(axis=1)
+                false_share += called[:, CHANGED:].sum(axis=1) / called.sum(axis=1).clip(1) / DRAWS
             what = f"{case}, {size:g} log2 a unit in neutrophils"
             yield Measurement(f"{what}: true calls over limma's", right[0] / right[1], "x")
-            for name, share in zip(("ours", "limma"), wrong / (right + wrong), strict=True):
-                yield Measurement(f"{what}: false share, {name}", share, "")
+            for name, share in zip(("ours", "limma"), false_share, strict=True):
+                yield Measurement(f"{what}: mean false share, {name}", share, "")
