@@ -3,6 +3,8 @@
 import numpy as np
 from scipy.special import stdtr
 
+from cssam.numerics.least_squares import group_means
+
 
 def composition_tests(
     proportions: np.ndarray, contrast: np.ndarray, two_groups: bool, subjects: np.ndarray
@@ -13,8 +15,7 @@ def composition_tests(
     """
     keys = np.column_stack([subjects, np.sign(contrast - contrast.mean())])
     members = np.unique(keys, axis=0, return_inverse=True)[1]
-    averaging = (members == np.unique(members)[:, None]) / np.bincount(members)[:, None]
-    proportions, values = averaging @ proportions, averaging @ contrast
+    proportions, values = group_means(proportions, members), group_means(contrast, members)
     # One sample, or no spread at all, leaves nothing to test: NaN.
     with np.errstate(divide="ignore", invalid="ignore"):
         if two_groups:

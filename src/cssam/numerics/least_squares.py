@@ -6,6 +6,13 @@ _VALUES_PER_SOLVE = 4_000_000
 _RIDGE = 1e-10  # a feature may lack every sample that some column rests on
 
 
+def group_means(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """The mean of the rows of each group, which are numbered from 0."""
+    sums = np.zeros((groups.max() + 1, *values.shape[1:]))
+    np.add.at(sums, groups, values)
+    return (sums.T / np.bincount(groups)).T
+
+
 def orthonormal_basis(*columns: np.ndarray) -> np.ndarray:
     """Samples x directions that span a constant and the given columns."""
     design = np.column_stack([np.ones(len(columns[0])), *columns])

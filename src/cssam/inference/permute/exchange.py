@@ -5,6 +5,8 @@ from typing import Self
 
 import numpy as np
 
+from cssam.numerics.least_squares import group_means
+
 # Of the contrast's standard deviation. An age that grows between visits is still the subject's.
 _LEAST_RANGE = 0.25
 
@@ -27,26 +29,23 @@ class Exchange:
 
     @classmethod
     def of(cls, contrast: np.ndarray, subjects: np.ndarray) -> Self:
-        members = subjects[:, None] == np.arange(subjects.max() + 1)
-        values = np.where(members, contrast[:, None], np.nan)
-        varies = (
-            np.nanmax(values, axis=0) - np.nanmin(values, axis=0) > _LEAST_RANGE * contrast.std()
+        order = np.argsort(subjects, kind="stable")
+        starts = np.flatnonzero(np.diff(subjects[order], prepend=-1))
+        lowest, highest = (
+            end.reduceat(contrast[order], starts) for end in (np.minimum, np.maximum)
         )
+        varies = highest - lowest > _LEAST_RANGE * contrast.std()
         whole = ~varies[subjects]
         moves = bool(whole.any() and np.ptp(contrast[whole]) > 0)
-        leaders = np.where(whole, members.argmax(axis=0)[subjects], np.arange(len(subjects)))
+        leaders = np.where(whole, order[starts][subjects], np.arange(len(subjects)))
         leaders, units = np.unique(leaders, return_inverse=True)
         strata = np.unique(np.where(whole, -1, subjects)[leaders], return_inverse=True)[1]
-        fixed = members[:, varies | (not moves)].astype(float)
+        fixed = (subjects[:, None] == np.flatnonzero(varies | (not moves))).astype(float)
         return cls(units, strata, fixed, int(varies.sum()), int((~varies).sum()) * moves)
 
     def unit_means(self, values: np.ndarray) -> np.ndarray:
-        return _means(values, self.units)
+        return group_means(values, self.units)
 
     def within_strata(self, values: np.ndarray) -> np.ndarray:
         """Units' values, less their stratum's mean."""
-        return values - _means(values, self.strata)[self.strata]
-
-
-def _means(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    return (groups == np.arange(groups.max() + 1)[:, None]) / np.bincount(groups)[:, None] @ values
+        return values - group_means(values, self.strata)[self.strata]
