@@ -35,7 +35,9 @@ def _sentences(run: Run) -> Iterator[str]:
         yield f"We tested {'; and '.join(contrast.design for contrast in run.contrasts.values())}."
         if study.formula:
             yield f"The design was the linear model {study.formula}."
-        methods = in_words(test.method or test.title for test in tests)
+        methods = in_words(
+            (study.as_published and test.published_method) or test.method for test in tests
+        )
         yield f"Each {run.measure.feature} was tested by {methods}."
         yield from _significance(run)
         yield from _said(run, stages["Analysis"])
