@@ -22,7 +22,6 @@ _TEXT_COLUMNS = [
 ]
 _LARGE_TABLES = ("genes", "curves")
 _SMALL_TABLES = ("summary", "composition", "precision", "groups")
-RESULT_FILES = [f"{n}.parquet" for n in _LARGE_TABLES] + [f"{n}.tsv" for n in _SMALL_TABLES]
 
 
 def write_dataset(folder: Path, dataset: Dataset) -> None:
