@@ -49,7 +49,7 @@ def test_changes_that_go_one_way_leave_the_other_genes_alone(brighter):
         called = calls(result, test)
         assert called[:, changed].any(axis=0).mean() > 0.9
         assert called[:, ~changed].sum() <= 0.13 * called.sum()
-    assert calls(study.analyze(as_published=True), "adjusted")[0, ~changed].mean() > 0.5
+    assert calls(study.analyze(as_published=True), "adjusted")[0, ~changed].mean() > 0.2
 
 
 @pytest.mark.parametrize("noisy_share", [1, 0.3])

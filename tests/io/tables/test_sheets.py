@@ -140,7 +140,7 @@ def test_annotation_serves_each_of_its_kinds_of_id(saved):
         "population\tmarkers\nT\tCD2, CD3E, LCK\nB\tCD19\n",
         "T,CD2\nT,CD3E\nT,LCK\nB,CD19\n",
         "T,B\nCD2,CD19\nCD3E,\nLCK,\n",
-        "T,B\nCD2,CD19\nCD3E,CD45\nLCK\nCD45\n",
+        "T,B\nCD2,CD19\nCD3E\nLCK\n",
         ",p_val,cluster,gene\nCD2,0.1,T,CD2\nCD3E,0.1,T,CD3E\nLCK,0.1,T,LCK\nCD19,0.2,B,CD19\n",
     ],
 )
@@ -152,3 +152,8 @@ def test_layouts_of_markers(saved, text):
         "LCK": "T",
         "CD19": "B",
     }
+
+
+def test_a_shared_marker_is_kept_for_each_cell_type_until_they_are_merged(saved):
+    markers = read_markers(saved("T,B\nCD2,CD19\nCD3E,CD45\nLCK\nCD45\n")).spellings[0]
+    assert set(markers["cell_type"][markers["gene"] == "CD45"]) == {"T", "B"}
