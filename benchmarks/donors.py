@@ -2,13 +2,16 @@
 
 import warnings
 from collections.abc import Iterable, Iterator
+from functools import cache
 
+import anndata
 import donors
 import numpy as np
 import pandas as pd
 
 import cssam
 from benchmarks.measure import SHARED, Measurement
+from benchmarks.proportions import SINGLE_CELLS
 
 SEEDS = (1, 2, 3)
 STUDY = ["cohort", "kind", "changed"]
@@ -64,5 +67,31 @@ def summarize(table: pd.DataFrame) -> Iterator[Measurement]:
         yield Measurement(f"the same, {' '.join(names)}", ratio, "x")
 
 
+def with_profiles() -> Iterator[Measurement]:
+    """The blood studies of seed 1, with profiles from the other cohort or from single cells."""
+    berlin, bonn = (donors.load(name).profiles() for name in ("covid_berlin", "covid_bonn"))
+    rows = []
+    for cohort, kind, _, study in donors.suite(1):
+        if cohort != "cortex" and kind != "even":
+            other = bonn if cohort == "covid_berlin" else berlin
+            sources = {"no profiles": None, "other cohort": other, "single cells": single_cells()}
+            rows += [
+                {"real": kind == "as_is", "source": source} | score(study, profiles=profiles)
+                for source, profiles in sources.items()
+            ]
+    for (real, source), table in pd.DataFrame(rows).groupby(["real", "source"]):
+        yield from totals(f"blood, {'real labels' if real else 'grafts'}, {source}", table)
+
+
+@cache
+def single_cells() -> pd.DataFrame:
+    """Bead-sorted cells of one healthy donor, which lack plasmablasts."""
+    cells = anndata.read_h5ad(SINGLE_CELLS["reference"]["expression"])
+    merged = {part: name for name, each in SINGLE_CELLS["merge"].items() for part in each}
+    names = cells.obs["cell_type"].astype(str).map(merged)
+    return cells.to_df().groupby(names).mean().T
+
+
 def run() -> Iterator[Measurement]:
     yield from summarize(scores(SEEDS))
+    yield from with_profiles()

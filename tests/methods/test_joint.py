@@ -11,10 +11,14 @@ from hypothesis import strategies as st
 
 import cssam
 from cssam.methods.joint import Joint, kinds
+from cssam.methods.joint.evidence import invert
+from cssam.methods.joint.rates import list_rates, local_rates
+from cssam.methods.joint.shares import Shares
 from tests.simulated import AS_GIVEN, Simulated
 
 CELL_TYPES = ("A", "B", "C")
 CHANGED = 60
+SIDES = ("reference", "case")
 
 
 def background(seed=0, samples=30, genes=800):
@@ -193,6 +197,88 @@ def test_overwhelming_evidence_still_ranks():
     strongest = test.describe()["statistic"][:1, :CHANGED]
     assert strongest.min() > 2
     assert all(len(set(row)) == CHANGED for row in strongest)
+
+
+def test_one_sample_of_extreme_composition_decides_no_call():
+    expression, proportions, is_case = background(samples=100)
+    proportions = proportions * [1, 1, 0.1]
+    odd = np.flatnonzero(is_case)[0]
+    proportions[odd] = 0.1, 0.1, 0.8
+    proportions /= proportions.sum(axis=1, keepdims=True)
+    # As XIST is off in men, but for one mislabelled sample.
+    expression[is_case & (np.arange(100) != odd), :10] -= 5
+    expression[odd, 10:20] += 4
+    column = analyze(expression, proportions, is_case)
+    assert (column("fdr_any")[0, :10] <= 0.05).all()
+    assert (column("fdr_up")[:, :20] > 0.2).all()
+    assert (column("probability")[:, 10:20] < 0.5).all()
+
+
+def test_a_large_change_keeps_its_size():
+    expression, proportions, is_case = background(samples=60)
+    effect = analyze(plant(expression, 1.0, is_case, 32), proportions, is_case)("effect")
+    assert np.median(effect[0, :CHANGED]) == pytest.approx(5, abs=0.3)
+
+
+def test_three_cases_are_enough():
+    expression, proportions, _ = background(samples=20)
+    is_case = np.arange(20) < 3
+    column = analyze(plant(expression, 1.0, is_case, 8), proportions, is_case, permutations=500)
+    assert (column("fdr_any")[0, :CHANGED] <= 0.1).mean() > 0.8
+    assert (column("fdr_any")[0, CHANGED:] <= 0.1).sum() < 0.2 * CHANGED
+
+
+def test_a_trait_has_effects_per_unit():
+    expression, proportions, is_case = background(samples=60)
+    age = np.random.default_rng(1).normal(0, 15, 60)
+    expression[:, :CHANGED] += np.c_[0.06 * age * proportions[:, 1]]
+    found = prepare(expression, proportions, is_case, contrast=age - age.mean(), two_groups=False)
+    described = found.describe()
+    assert (described["probability"][:, :CHANGED].argmax(axis=0) == 1).mean() > 0.9
+    assert np.median(described["effect"][1, :CHANGED]) == pytest.approx(0.06, rel=0.35)
+
+
+def test_betas_change_by_a_difference_that_stays_within_bounds():
+    noisy, proportions, is_case = background(samples=60)
+    rng = np.random.default_rng(1)
+    betas = proportions @ rng.uniform(0.02, 0.68, (3, 800)) + rng.normal(0, 0.01, noisy.shape)
+    betas[:, :CHANGED] += np.c_[0.3 * is_case * proportions[:, 2]]
+    test = prepare(noisy, proportions, is_case, expression=betas, bounded=True, logged=False)
+    described = test.describe()
+    assert (described["probability"][2, :CHANGED] > 0.9).all()
+    assert np.median(described["effect"][2, :CHANGED]) == pytest.approx(0.3, abs=0.02)
+    assert all(0 <= described[side].min() <= described[side].max() <= 1 for side in SIDES)
+
+
+def test_profiles_sharpen_the_shares_only_if_the_data_bear_them_out():
+    rng = np.random.default_rng(0)
+    proportions, profiles = rng.dirichlet([20, 20, 20], 20), rng.lognormal(5, 1.2, (3, 1500))
+    values = np.log2(proportions @ profiles) + rng.normal(0, 0.3, (20, 1500))
+    values, truth = values.astype(np.float32), profiles * proportions.mean(axis=0)[:, None]
+
+    def error(given):
+        found = Shares(proportions, np.zeros((20, 0)), values, given).of(values, given)
+        return np.std(found - truth / truth.sum(axis=0))
+
+    alone = error(np.full_like(profiles, np.nan))
+    assert error(profiles * [[1], [30], [0.1]]) < 0.6 * alone
+    assert error(np.where(np.c_[[True, True, False]], profiles, np.nan)) < 0.9 * alone
+    assert error(rng.permuted(profiles, axis=1)) < 1.02 * alone
+
+
+@given(seed=st.integers(0, 1000), rows=st.integers(1, 8))
+def test_sweeping_inverts_each_genes_matrix(seed, rows):
+    roots = np.random.default_rng(seed).normal(size=(5, rows, rows + 3))
+    matrices = roots @ roots.mT
+    inverses, log_determinants = invert(matrices.T)
+    assert inverses.T == pytest.approx(np.linalg.inv(matrices))
+    assert log_determinants == pytest.approx(np.linalg.slogdet(matrices)[1])
+
+
+def test_local_rates_average_to_the_rates_of_the_lists():
+    false = np.linspace(0, 1, 2000) ** 2
+    order = np.arange(2000)
+    assert local_rates(list_rates(false, order))[:1900] == pytest.approx(false[:1900], abs=0.01)
 
 
 def test_data_with_no_noise_shows_no_change():

@@ -68,7 +68,7 @@ class Model:
         self._weights = posterior.weights
 
     def findings(self) -> Findings:
-        found, size = [], self._expression.proportions.size
+        found, size = [], self._expression.proportions.size // 3
         for kind in self._whiteners:
             found += [
                 self._judge(self._select(kind, part)) for part in parts(len(kind.genes), size)

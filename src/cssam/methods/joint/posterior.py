@@ -17,7 +17,10 @@ SIZES = (1.5, 4.5, 13.5)
 CORRELATIONS = (0.95, 0.6, 0.0)
 """Between cell types' changes, where all of them change."""
 ALONE, TOGETHER, UNEXPECTED = 0.9, 0.87, 0.85
-"""Discounts, so that a richer account of the changes must fit clearly better to be learned."""
+"""Discounts for one cell type, all, and one with shares that are not the gene's own.
+
+A richer account of the changes must fit clearly better to be learned.
+"""
 SCEPTICISM = 0.1
 """Made-up unchanged genes per real gene. Correlated noise then cannot pass for faint changes."""
 PRESUMED = 0.8
@@ -29,26 +32,31 @@ class State(NamedTuple):
     shares: int
     """Which of the evidence's shares hold."""
     cell_types: slice
-    covariance: np.ndarray
+    precision: np.ndarray
+    """The inverse of the changes' covariance."""
+    log_volume: float
+    """The log determinant of that covariance."""
     discount: float
 
 
 def list_states(cell_types: int, shares: int) -> list[State]:
     """All but the state of no change."""
     alone = [
-        State(which, slice(k, k + 1), np.ones((1, 1)), UNEXPECTED if which else ALONE)
+        _state(which, slice(k, k + 1), np.array([[size**2]]), UNEXPECTED if which else ALONE)
         for which in range(shares)
         for k in range(cell_types)
-    ]
-    together = [
-        State(0, ALL, correlation + (1 - correlation) * np.eye(cell_types), TOGETHER)
-        for correlation in CORRELATIONS
-    ]
-    return [
-        state._replace(covariance=state.covariance * size**2)
-        for state in alone + together
         for size in SIZES
     ]
+    return alone + [
+        _state(0, ALL, size**2 * (correlation + (1 - correlation) * np.eye(cell_types)), TOGETHER)
+        for correlation in CORRELATIONS
+        for size in SIZES
+    ]
+
+
+def _state(shares: int, cell_types: slice, covariance: np.ndarray, discount: float) -> State:
+    precision = np.linalg.inv(covariance).astype(np.float32)[..., None]
+    return State(shares, cell_types, precision, float(np.linalg.slogdet(covariance)[1]), discount)
 
 
 class Posterior:
@@ -90,7 +98,7 @@ class Posterior:
             # The logistic curve is close to the normal one, and several times as quick.
             signed = probability * expit(1.7 * signs * fit.means / np.sqrt(fit.variances))
             (together if state.cell_types == ALL else alone)[:, state.cell_types] += signed
-        free = _fit(self._evidence, State(0, ALL, np.eye(len(shares)) * SIZES[1] ** 2, 1))
+        free = _fit(self._evidence, _state(0, ALL, np.eye(len(shares)) * SIZES[1] ** 2, 1))
         own = expit(((signs * free.means).clip(0) ** 2 / free.variances - 4) / 2)
         presumed = PRESUMED * (shares / shares.max(axis=0)) ** 0.3
         return alone + together * (presumed + (1 - presumed) * own)
@@ -119,10 +127,10 @@ class _Fit(NamedTuple):
 def _fit(evidence: Evidence, state: State) -> _Fit:
     rows = state.cell_types
     scores = evidence.scores[state.shares][rows]
-    prior = np.linalg.inv(state.covariance).astype(np.float32)[..., None]
-    inverse, log_determinant = invert(evidence.information[state.shares][rows, rows] + prior)
+    information = evidence.information[state.shares][rows, rows]
+    inverse, log_determinant = invert(information + state.precision)
     means = np.einsum("klg,lg->kg", inverse, scores)
     left = (1 - np.einsum("kg,kg->g", means, scores) / evidence.squares).clip(1e-5)
-    widening = log_determinant + float(np.linalg.slogdet(state.covariance)[1])
+    widening = log_determinant + state.log_volume
     variances = np.einsum("kkg->kg", inverse) * (left * evidence.squares / evidence.freedom)
     return _Fit(means, variances.clip(1e-12), -(evidence.freedom * np.log(left) + widening) / 2)
