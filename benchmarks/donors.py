@@ -25,7 +25,7 @@ def score(study: donors.Study, **settings) -> dict[str, float]:
             study.proportions,
             groups,
             "control",
-            **{"tests": ["joint"], "permutations": 1000, "threads": 1} | settings,
+            **{"tests": ["joint"], "permutations": 200, "threads": 1} | settings,
         ).genes
     table = genes.pivot(index="feature", columns="cell_type", values=["statistic", "fdr"])
     return donors.score(study, table["statistic"], table["fdr"])

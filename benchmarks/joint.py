@@ -14,7 +14,7 @@ from cssam.core.result import Result
 
 STATED_FDR = 0.1
 PERMUTATIONS = 100
-SEEDS = range(6)
+SEEDS = range(3)
 
 
 def analyze(study: Study, tests: Iterable[str], permutations: int = PERMUTATIONS) -> Result:

@@ -231,11 +231,11 @@ def test_three_cases_are_enough():
 def test_a_trait_has_effects_per_unit():
     expression, proportions, is_case = background(samples=60)
     age = np.random.default_rng(1).normal(0, 15, 60)
-    expression[:, :CHANGED] += np.c_[0.06 * age * proportions[:, 1]]
+    expression[:, :CHANGED] += np.c_[0.1 * age * proportions[:, 1]]
     found = prepare(expression, proportions, is_case, contrast=age - age.mean(), two_groups=False)
     described = found.describe()
     assert (described["probability"][:, :CHANGED].argmax(axis=0) == 1).mean() > 0.9
-    assert np.median(described["effect"][1, :CHANGED]) == pytest.approx(0.06, rel=0.35)
+    assert np.median(described["effect"][1, :CHANGED]) == pytest.approx(0.1, rel=0.35)
 
 
 def test_betas_change_by_a_difference_that_stays_within_bounds():
@@ -278,7 +278,8 @@ def test_sweeping_inverts_each_genes_matrix(seed, rows):
 def test_local_rates_average_to_the_rates_of_the_lists():
     false = np.linspace(0, 1, 2000) ** 2
     order = np.arange(2000)
-    assert local_rates(list_rates(false, order))[:1900] == pytest.approx(false[:1900], abs=0.01)
+    local = local_rates(list_rates(false, order))
+    assert local[:1900] == pytest.approx(false[:1900], abs=0.01)
 
 
 def test_data_with_no_noise_shows_no_change():

@@ -18,7 +18,7 @@ class Evidence(NamedTuple):
     freedom: int
 
 
-def weigh(values: np.ndarray, marks: list[np.ndarray]) -> Evidence:
+def weigh(values: np.ndarray, marks: list[np.ndarray], inflation: np.ndarray) -> Evidence:
     """From whitened values (dimensions x genes), and the marks that a unit change leaves in them.
 
     Marks are cell types x dimensions x genes, or x 1 where all genes have the same.
@@ -27,7 +27,7 @@ def weigh(values: np.ndarray, marks: list[np.ndarray]) -> Evidence:
     return Evidence(
         [np.broadcast_to(np.einsum("kdg,ldg->klg", each, each), shape) for each in marks],
         [np.einsum("kdg,dg->kg", each, values) for each in marks],
-        np.sum(values**2, axis=0) + PRIOR_FREEDOM,
+        (np.sum(values**2, axis=0) + PRIOR_FREEDOM) * inflation,
         len(values) + PRIOR_FREEDOM,
     )
 

@@ -55,8 +55,8 @@ class Joint(GeneTest):
         if self._logged or self._bounded:
             reference = self._pooled - mean * expected
             if self._bounded:
-                reference = reference.clip(-effect.clip(max=0), 1 - effect.clip(min=0))
-            case = reference + expected
+                reference = reference.clip(-effect.clip(-1, 0), 1 - effect.clip(0, 1))
+            case = np.clip(reference + expected, 0, 1) if self._bounded else reference + expected
         else:
             reference = self._pooled / (1 + mean * (2**expected - 1))
             case = reference * 2**expected

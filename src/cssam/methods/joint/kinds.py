@@ -15,6 +15,7 @@ from scipy.special import betaincinv
 from cssam.methods.comparison import Comparison
 from cssam.methods.joint.noise import covariance, even_out, typical
 from cssam.methods.joint.shares import Shares, mixed, sample_shares
+from cssam.methods.spreads import find_spreads
 from cssam.numerics.least_squares import orthonormal_basis
 
 SCARCE = 3
@@ -36,6 +37,16 @@ class Kind:
     """Of each dimension, in a typical gene."""
     patterns: np.ndarray
     """Samples x cell types: the typical gene's shares, and a last column of ones."""
+    spreads: np.ndarray
+    """Rows x samples: the ways in which a gene's variance differs by sample, beyond its kind's."""
+    spread_rows: np.ndarray
+    """Each gene's row of `spreads`."""
+
+    def inflation(self, labelling: np.ndarray) -> np.ndarray:
+        """Each gene's variance in the samples that weigh most in a labelling, over that in all."""
+        weights = (labelling - labelling.mean()) ** 2
+        ratios = self.spreads @ weights / (weights.sum() + 1e-30) / self.spreads.mean(axis=1)
+        return ratios.clip(1e-6).astype(np.float32)[self.spread_rows]
 
 
 class Expression:
@@ -99,6 +110,8 @@ def sort_into_kinds(comparison: Comparison, expression: Expression) -> list[Kind
         return values
 
     intensity = np.hstack([expression.values(part).mean(axis=0) for part in parts(count, samples)])
+    spreads, rows = find_spreads(comparison)
+    spreads = (spreads / spreads[0]) ** 2
     kinds, teachers = [], spaced(count, TEACHERS)
     for genes in _cluster(shares, intensity, len(free)):
         axes, variances = _factors(residuals(genes[teachers]), free)
@@ -107,7 +120,7 @@ def sort_into_kinds(comparison: Comparison, expression: Expression) -> list[Kind
             values[:, part] = axes @ residuals(genes[part])
         usual = expression.sample_shares(shares[:, genes[spaced(len(genes), 200)]])[0].mean(axis=2)
         patterns = np.c_[usual.T, np.ones(samples, np.float32)]
-        kinds.append(Kind(genes, teachers, values, axes, variances, patterns))
+        kinds.append(Kind(genes, teachers, values, axes, variances, patterns, spreads, rows[genes]))
     return kinds
 
 

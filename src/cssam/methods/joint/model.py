@@ -43,6 +43,7 @@ class _Genes:
 
     kind: Kind
     values: np.ndarray
+    inflation: np.ndarray
     shares: list[np.ndarray]
     """As `Expression.sample_shares` gives them."""
 
@@ -61,7 +62,7 @@ class Model:
         teachers = [self._select(kind, kind.teachers) for kind in kinds]
         self._states = list_states(len(self._shares), len(teachers[0].shares))
         for rounds_left in range(ROUNDS, -1, -1):
-            evidence = join([weigh(*self._whiten(genes)) for genes in teachers])
+            evidence = join([weigh(*self._whiten(genes), genes.inflation) for genes in teachers])
             posterior = Posterior(evidence, self._states)
             if rounds_left:
                 self._refit(teachers, evidence, posterior)
@@ -79,7 +80,8 @@ class Model:
 
     def _select(self, kind: Kind, part: slice) -> _Genes:
         shares = self._expression.sample_shares(self._shares[:, kind.genes[part]])
-        return _Genes(kind, np.ascontiguousarray(kind.values[:, part]), shares)
+        inflation = kind.inflation(self._contrast)[part]
+        return _Genes(kind, np.ascontiguousarray(kind.values[:, part]), inflation, shares)
 
     def _centre(self, genes: _Genes) -> np.ndarray:
         return genes.values - (genes.kind.axes @ self._offsets)[:, None]
@@ -97,7 +99,9 @@ class Model:
             sum(np.einsum("kng,kg->ng", *pair) for pair in zip(genes.shares, means, strict=True))
             for genes, means in zip(teachers, np.split(posterior.means(), edges, 2), strict=True)
         ]
-        changed = np.split((1 - posterior.unchanged) ** 2 / evidence.squares, edges)
+        # The clearest changes count most, so that many faint ones cannot pass a factor off as one.
+        clarity = ((1 - posterior.unchanged) / posterior.unexplained()) ** 2
+        changed = np.split(clarity / evidence.squares, edges)
         departures = self._fit_departures(list(zip(teachers, shifts, changed, strict=True)))
         share = 1 - posterior.unchanged.mean()
         self._responses = (
@@ -145,7 +149,8 @@ class Model:
 
     def _judge(self, genes: _Genes) -> Findings:
         values, marks = self._whiten(genes)
-        evidence, axes = weigh(values, marks), self._whiteners[genes.kind] @ genes.kind.axes
+        evidence = weigh(values, marks, genes.inflation)
+        axes = self._whiteners[genes.kind] @ genes.kind.axes
         whole, most = (
             Posterior(each, self._states, self._weights)
             for each in (evidence, without_weightiest_sample(evidence, values, marks, axes))

@@ -4,6 +4,7 @@ In a state, some cell types change by amounts drawn from a normal distribution. 
 gene's variance integrate out in closed form.
 """
 
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -47,11 +48,18 @@ def list_states(cell_types: int, shares: int) -> list[State]:
         for k in range(cell_types)
         for size in SIZES
     ]
-    return alone + [
+    together = [
         _state(0, ALL, size**2 * (correlation + (1 - correlation) * np.eye(cell_types)), TOGETHER)
         for correlation in CORRELATIONS
         for size in SIZES
     ]
+    # Methylation, whose features all have the same shares, may also move two ways at once.
+    opposed = [
+        _state(0, slice(a, b + 1, b - a), size**2 * np.array([[1, -0.8], [-0.8, 1]]), TOGETHER)
+        for a, b in combinations(range(cell_types if shares == 1 else 0), 2)
+        for size in SIZES
+    ]
+    return alone + together + opposed
 
 
 def _state(shares: int, cell_types: slice, covariance: np.ndarray, discount: float) -> State:
@@ -78,6 +86,10 @@ class Posterior:
         self.unchanged, *self._probabilities = likelihoods / total
         self.log_odds = np.log(likelihoods[1:].sum(axis=0)) + logs.max(axis=0) - np.log(weights[0])
         """Of any change. It still ranks the genes whose probability rounds to 1."""
+
+    def unexplained(self) -> np.ndarray:
+        """The expected share of each gene's sum of squares that its change leaves."""
+        return self.unchanged + sum(probability * fit.left for _, fit, probability in self._each())
 
     def means(self) -> np.ndarray:
         """Shares x cell types x genes: the expected changes."""
@@ -121,6 +133,7 @@ class Posterior:
 class _Fit(NamedTuple):
     means: np.ndarray
     variances: np.ndarray
+    left: np.ndarray
     log_odds: np.ndarray
 
 
@@ -133,4 +146,6 @@ def _fit(evidence: Evidence, state: State) -> _Fit:
     left = (1 - np.einsum("kg,kg->g", means, scores) / evidence.squares).clip(1e-5)
     widening = log_determinant + state.log_volume
     variances = np.einsum("kkg->kg", inverse) * (left * evidence.squares / evidence.freedom)
-    return _Fit(means, variances.clip(1e-12), -(evidence.freedom * np.log(left) + widening) / 2)
+    return _Fit(
+        means, variances.clip(1e-12), left, -(evidence.freedom * np.log(left) + widening) / 2
+    )

@@ -65,6 +65,7 @@ class Screen:
                 values = kind.values[:, part]
                 squares = precisions @ np.square(values) + PRIOR_FREEDOM
                 own[:, part] = weighted @ values * np.sqrt((len(values) + PRIOR_FREEDOM) / squares)
+            own /= np.sqrt(kind.inflation(labelling))
         return z
 
 
