@@ -1,3 +1,4 @@
+from functools import partial
 from pathlib import Path
 
 from cssam.cli.job import job, log_notes
@@ -10,4 +11,5 @@ with job(snakemake):
     folder, study = Path(snakemake.input[0]).parent, Study.model_validate(snakemake.params.settings)
     proportions = read_proportions(folder) if study.proportions else None
     sources, prepared = read_sources(Path(snakemake.input.sources)), Path(snakemake.output.prepared)
-    log_notes(prepare_jobs(prepared, read_dataset(folder), proportions, study, sources).notes)
+    dataset, read_whole = read_dataset(folder, values=False), partial(read_dataset, folder)
+    log_notes(prepare_jobs(prepared, dataset, proportions, study, sources, read_whole).notes)

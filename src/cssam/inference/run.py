@@ -1,6 +1,6 @@
 """From a prepared dataset to the result tables: in one process, or as jobs that share a folder."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
@@ -60,11 +60,20 @@ def prepare(
     proportions: Proportions | None,
     study: Study,
     sets: GeneSets | None = None,
+    read_whole: Callable[[], Dataset] | None = None,
 ) -> Prepared:
-    """Fit the observed labelling, and make each test ready for the others."""
+    """Fit the observed labelling, and make each test ready for the others.
+
+    With `read_whole`, `dataset` needs no values, and they are not held beside the fits.
+    """
     notes: list[Note] = []
     comparison = build_comparison(
-        question, dataset, proportions, study, len(design.contrasts), notes
+        question,
+        read_whole() if read_whole else dataset,
+        proportions,
+        study,
+        len(design.contrasts),
+        notes,
     )
     experiment = Experiment(
         comparison, question.relabelling, question.tests, study.permutations, study.seed
@@ -95,6 +104,7 @@ def prepare_jobs(
     proportions: Proportions | None,
     study: Study,
     sources: Sources | None = None,
+    read_whole: Callable[[], Dataset] | None = None,
 ) -> Design:
     """Store each experiment for its shards, one at a time, and measure what they will cost."""
     design, sets = _plan(dataset, proportions, study, sources)
@@ -102,7 +112,7 @@ def prepare_jobs(
     for name, numbered in groupby(enumerate(design.questions), lambda each: each[1].layout.name):
         parts = []
         for number, question in numbered:
-            prepared = prepare(question, design, dataset, proportions, study, sets)
+            prepared = prepare(question, design, dataset, proportions, study, sets, read_whole)
             parts += store_experiment(folder, number, prepared.experiment)
             # The merge reads this beside the experiment, which is all that a shard needs.
             save_mapped(folder / f"{number}-tables", vars(prepared) | {"experiment": None})

@@ -4,7 +4,7 @@ import numpy as np
 
 from cssam.methods.comparison import Comparison, Layout
 from cssam.numerics.least_squares import loadings, orthonormal_basis
-from cssam.numerics.slices import enough_features, weighted_sums
+from cssam.numerics.slices import enough_features, feature_slices, weighted_sums
 
 # Proportions are rounded, so an exact dependence among them shows only to about this precision.
 _COLLINEAR = 2e-3
@@ -27,11 +27,14 @@ def side_profiles(comparison: Comparison) -> np.ndarray:
     fitted = weighted_sums(solver, comparison.expression) + (solver @ comparison.offsets)[:, None]
     if not comparison.cell_types and len(comparison.gaps[0]):
         # A group's mean is that of the values which were measured.
-        incomplete, columns = np.unique(comparison.gaps[1], return_inverse=True)
-        values = comparison.expression[:, incomplete] + comparison.offsets[:, None]
-        values[comparison.gaps[0], columns] = np.nan
-        basis = orthonormal_basis(model)
-        fitted[:, incomplete] = solver @ basis @ loadings(values, basis)[0]
+        basis, order = orthonormal_basis(model), np.argsort(comparison.gaps[1])
+        samples, features = (each[order] for each in comparison.gaps)
+        for part in feature_slices(comparison.expression):
+            here = slice(*np.searchsorted(features, np.int32([part.start, part.stop])))
+            incomplete, columns = np.unique(features[here], return_inverse=True)
+            values = comparison.expression[:, incomplete] + comparison.offsets[:, None]
+            values[samples[here], columns] = np.nan
+            fitted[:, incomplete] = solver @ basis @ loadings(values, basis)[0]
     slopes, levels = fitted.reshape(2, cell_types, -1)
     if comparison.bounded:
         levels, slopes = _within_bounds(levels, slopes, comparison.contrast)

@@ -5,7 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 from pyarrow import parquet
 
 from cssam.core.catalogue import TESTS, WHOLE_SAMPLE
@@ -20,12 +22,13 @@ _TEXT_COLUMNS = [
     *("contrast", "test", "family", "cell_type", "direction", "proportions"),
     *("sample", "group", "label", "kind", "level"),
 ]
+_GROUP_CELLS = 10_000_000
 _LARGE_TABLES = ("genes", "curves")
 _SMALL_TABLES = ("summary", "composition", "precision", "groups")
 
 
 def write_dataset(folder: Path, dataset: Dataset) -> None:
-    _write_matrix(dataset.expression, folder / "expression.parquet")
+    _write_values(dataset.expression, folder / "expression.parquet")
     _write_matrix(dataset.symbols.to_frame("symbol"), folder / "features.parquet")
     _write_by_sample(dataset.samples, folder / "samples.tsv")
     dropped = None if dataset.dropped is None else dataset.dropped.to_frame("symbol")
@@ -38,7 +41,7 @@ def read_dataset(folder: Path, values: bool = True) -> Dataset:
     step = _read_step(folder, "normalize")
     dropped = _read_extra(folder, step, "dropped")
     return Dataset(
-        expression=_read_parquet(folder / "expression.parquet", values).set_index("feature"),
+        expression=_read_values(folder / "expression.parquet", values),
         samples=_read_by_sample(folder / "samples.tsv"),
         symbols=_read_matrix(folder / "features.parquet")["symbol"],
         unlogged=_read_extra(folder, step, "unlogged") if values else None,
@@ -148,6 +151,33 @@ def _write_parquet(table: pd.DataFrame, path: Path) -> None:
 
 def _write_matrix(table: pd.DataFrame, path: Path) -> None:
     _write_parquet(table.rename_axis(index="feature", columns=None).reset_index(), path)
+
+
+def _write_values(table: pd.DataFrame, path: Path) -> None:
+    """A group of rows at a time, since a copy of a large matrix would double the memory."""
+    table, step = table.rename_axis(index="feature", columns=None), _GROUP_CELLS // table.shape[1]
+    schema = pa.Schema.from_pandas(table.iloc[:1].reset_index(), preserve_index=False)
+    with (
+        atomic_path(path) as scratch,
+        parquet.ParquetWriter(scratch, schema, use_dictionary=False) as file,
+    ):
+        for start in range(0, len(table), step):
+            rows = table.iloc[start : start + step].reset_index()
+            file.write_table(pa.Table.from_pandas(rows, schema, preserve_index=False))
+
+
+def _read_values(path: Path, rows: bool) -> pd.DataFrame:
+    empty = _read_parquet(path, rows=False).set_index("feature")
+    if not rows:
+        return empty
+    file, start = parquet.ParquetFile(path), 0
+    values = np.empty((empty.shape[1], file.metadata.num_rows), np.result_type(*empty.dtypes))
+    for group in map(file.read_row_group, range(file.num_row_groups)):
+        for row, sample in zip(values, empty.columns, strict=True):
+            row[start : start + len(group)] = group[sample].to_numpy()
+        start += len(group)
+    features = pd.Index(file.read(["feature"]).to_pandas()["feature"])
+    return pd.DataFrame(values.T, features, empty.columns, copy=False)
 
 
 def _read_matrix(path: Path) -> pd.DataFrame:
