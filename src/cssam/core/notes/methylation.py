@@ -37,3 +37,11 @@ POORLY_DETECTED = Kind(
     Level.CAUTION,
     "Over {share:.0%} of the probes failed in {names}. Consider leaving them out with `select`.",
 )
+DRAWN_IN = Kind(
+    "drawn_in",
+    Level.STEP,
+    "For the cell types' tests, moved {count:#outlying beta}, as a SNP under a probe gives, to the "
+    "edge of the other samples'.",
+    "For the tests of cell types, each CpG's few residuals beyond four robust standard deviations "
+    "were winsorised.",
+)

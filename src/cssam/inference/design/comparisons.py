@@ -6,10 +6,12 @@ from cssam.core.catalogue import TESTS
 from cssam.core.dataset import Dataset, Proportions
 from cssam.core.notes import Note
 from cssam.core.notes.design import CENTRED, LINEAR_SCALE
+from cssam.core.notes.methylation import DRAWN_IN
 from cssam.core.settings import Study
 from cssam.inference.design import centring
 from cssam.inference.design.build import Question
 from cssam.inference.design.features import choose_features, fill_gaps
+from cssam.methods.betas import draw_in_outliers
 from cssam.methods.comparison import Comparison
 from cssam.methods.registry import load_test
 from cssam.numerics.slices import feature_slices
@@ -46,6 +48,8 @@ def build_comparison(
         offsets = centring.sample_offsets(values, layout)
         values -= offsets[:, None].astype(values.dtype)
         notes.append(CENTRED())
+    elif bounded and layout.cell_types and (moved := draw_in_outliers(values, layout)):
+        notes.append(DRAWN_IN(count=moved))
     if fitted and not logged and not bounded:
         values, offsets = np.exp2(values, out=values), 0 * offsets
         notes.append(LINEAR_SCALE())

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cssam.core.lists import Family
+from cssam.methods.betas import noise_units
 from cssam.methods.comparison import Comparison
 from cssam.methods.spreads import find_spreads
 from cssam.numerics.lanes import WIDTH
@@ -139,6 +140,10 @@ def _pooled_fit(comparison: Comparison) -> PooledFit:
         rest -= basis @ (basis.T @ rest)
         profiles[:, part], squares[0, part] = fitted[:cell_types], np.einsum("sf,sf->f", rest, rest)
         tiles[part.start // WIDTH : padded(part.stop) // WIDTH] = lane_tiles(rest, precision)
+    if comparison.bounded and not comparison.published:
+        units = noise_units(expression.mean(axis=0), np.sqrt(squares[0]))
+        tiles *= lane_rows(1 / units[None], precision).reshape(-1, 1, WIDTH)
+        profiles, squares = profiles / units, squares / units**2
     floors = np.where(comparison.never_negative, -profiles, -np.inf)
     return PooledFit(
         lane_rows(profiles, precision),
