@@ -19,6 +19,8 @@ from tests.report.runs import GROUP, run_of, simulate, store
 
 # Features, samples, cell types, groups, and how many copies of the features are reported.
 SIZES = [(54_675, 24, 5, "ab", 1), (2_025, 66, 20, "abc", 27), (1_700, 1_000, 6, "ab", 500)]
+MOST_GENES = 100_000
+"""A study with more features stands for methylation, and gets its Manhattan plots."""
 JOB = """
 import sys, time
 from pathlib import Path
@@ -28,6 +30,13 @@ write_dataset_report(Path(sys.argv[1]), "study", Study.model_validate_json(sys.a
 peak = next(line for line in open("/proc/self/status") if line.startswith("VmHWM"))
 print(time.process_time(), int(peak.split()[1]) / 1024)
 """
+
+
+def _places(ids: pd.Index) -> pd.DataFrame:
+    chromosome, position = np.divmod(np.arange(len(ids)), len(ids) // 22 + 1)
+    return pd.DataFrame(
+        {"chromosome": (chromosome + 1).astype(str), "position": 3000 * position}, ids
+    )
 
 
 def write_results(folder: Path, features: int, samples: int, types: int, groups: str, copies: int):
@@ -41,6 +50,7 @@ def write_results(folder: Path, features: int, samples: int, types: int, groups:
         run.dataset,
         expression=pd.DataFrame(values, ids, run.samples, copy=False),
         symbols=pd.Series("GENE" + ids.str[1:], ids),
+        places=_places(ids) if len(ids) > MOST_GENES else None,
     )
     lists = np.arange(len(run.result.genes)).reshape(-1, features)
     genes = run.result.genes.iloc[np.tile(lists, copies).ravel()]

@@ -38,6 +38,7 @@ def test_called_cpgs_lie_on_their_chromosome_in_their_cell_type(betas):
     risen = panel.marks[2].x
     assert ((risen > 299) & (risen < 340)).sum() >= 0.9 * len(risen) > 20
     assert len(panel.labels) == 3
+    assert row.panels[1].y.limits == panel.y.limits
 
 
 def test_the_page_speaks_of_cpgs_with_their_gene_and_position(betas, visit, tmp_path):

@@ -18,7 +18,7 @@ NOTHING_COMPARED = Kind(
 FEW_PERMUTATIONS = Kind(
     "few_permutations",
     Level.CAUTION,
-    "With only {permutations:#permutation}, the counts of genes will vary from seed to seed. Use "
+    "With only {permutations:#permutation}, the lists' lengths will vary from seed to seed. Use "
     "10,000 or more before you publish.",
 )
 ESTIMATES = Kind(

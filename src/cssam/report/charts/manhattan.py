@@ -39,8 +39,8 @@ def manhattan_chart(run: Run, contrast: Contrast, places: pd.DataFrame) -> Chart
         for chosen, colour, size in (
             (~called & ~odd, GREYS[0], 0.5),
             (~called & odd, GREYS[1], 0.5),
-            (called & (y > 0), DIRECTION_COLOURS["up"], 0.65),
-            (called & (y < 0), DIRECTION_COLOURS["down"], 0.65),
+            (called & (y > 0), DIRECTION_COLOURS["up"], 0.8),
+            (called & (y < 0), DIRECTION_COLOURS["down"], 0.8),
         ):
             across, up = along[features[chosen]], y[chosen]
             shown = visible(across, up, rows=40)
@@ -52,16 +52,25 @@ def manhattan_chart(run: Run, contrast: Contrast, places: pd.DataFrame) -> Chart
             [name] = run.lists.names(np.array([row]))
             yield along[run.lists.features[row]], run.lists.statistic[row], short(name, 24)
 
-    panels = [
-        Panel(short(place), x, Axis("Statistic"), [*marks(key)], (0,), [*labels(key)])
-        for key, place in leading_lists(run, contrast.name).items()
+    lists = {
+        key: name
+        for key, name in leading_lists(run, contrast.name).items()
         if key in run.lists.rows
-    ]
-    key = [
+    }
+    # A test's panels share a scale, or a cell type with nothing in it would look as full as any.
+    reach: dict[str, float] = {}
+    for key in lists:
+        highest = np.nanmax(abs(run.lists.statistic[run.lists.rows[key]]), initial=1)
+        reach[key.test] = max(reach.get(key.test, 0), 1.1 * float(highest))
+    panels = []
+    for key, place in lists.items():
+        y = Axis("Statistic", (-reach[key.test], reach[key.test]))
+        panels.append(Panel(short(place), x, y, [*marks(key)], (0,), [*labels(key)]))
+    colours = [
         (f"{short(capital(contrast.change(side)), 34)}, FDR {level}", Look(DIRECTION_COLOURS[side]))
         for side in ("up", "down")
     ]
-    return Chart([Row(contrast.name, panels, key)], columns=1)
+    return Chart([Row(contrast.name, panels, colours)], columns=1)
 
 
 def _along_genome(places: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, Axis]:

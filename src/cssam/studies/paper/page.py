@@ -8,6 +8,7 @@ from jinja2 import PackageLoader
 from cssam.io.results.tsv import read_tsv
 from cssam.report.page import embed_picture, render, write_text
 from cssam.studies.paper.captions import CAPTIONS
+from cssam.studies.paper.rules import BOUND, EQUAL
 
 
 def write_paper_report(folder: Path, simulated: bool, datasets: Sequence[str] = ()) -> None:
@@ -19,6 +20,7 @@ def write_paper_report(folder: Path, simulated: bool, datasets: Sequence[str] = 
         simulated=simulated,
         cautions=[],
         datasets=datasets,
+        plain_rules=(EQUAL, BOUND),
         claims=read_tsv(folder / "claims.tsv").to_dict("records"),
         figures=[(embed_picture(folder / stem), *words) for stem, words in CAPTIONS.items()],
     )

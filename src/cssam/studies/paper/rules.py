@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 CORRELATION_TOLERANCE = 0.02
 COUNT_TOLERANCE = 0.25
+EQUAL, BOUND = "equal", "meets the bound"
+"""The rules that add nothing to what the paper states."""
 
 
 class Statement(NamedTuple):
@@ -14,19 +16,19 @@ class Statement(NamedTuple):
 
 
 def exactly(stated: int) -> Statement:
-    return Statement(str(stated), "equal", lambda measured: measured == stated)
+    return Statement(str(stated), EQUAL, lambda measured: measured == stated)
 
 
 def at_least(bound: float) -> Statement:
-    return Statement(f"at least {bound}", "inside the bound", lambda measured: measured >= bound)
+    return Statement(f"at least {bound}", BOUND, lambda measured: measured >= bound)
 
 
 def at_most(bound: float) -> Statement:
-    return Statement(f"at most {bound}", "inside the bound", lambda measured: measured <= bound)
+    return Statement(f"at most {bound}", BOUND, lambda measured: measured <= bound)
 
 
 def above(bound: float) -> Statement:
-    return Statement(f"above {bound}", "inside the bound", lambda measured: measured > bound)
+    return Statement(f"above {bound}", BOUND, lambda measured: measured > bound)
 
 
 def correlation_near(stated: float) -> Statement:

@@ -9,6 +9,9 @@ function link(text, changes) {
 const geneLink = (gene, text = nameOf(gene)) =>
   link(text, { gene: features.ids[gene], show: "gene" });
 
+const folded = (summary, content) =>
+  content && element("details", {}, element("summary", {}, summary), content);
+
 // The columns that any of these lists has, in the page's order.
 function columnsOf(lists) {
   return data.columns
@@ -112,8 +115,6 @@ async function geneView(gene, contrast) {
     valuesOf(gene),
   ]);
   const name = nameOf(gene);
-  const folded = (summary, content) =>
-    content && element("details", {}, element("summary", {}, summary), content);
   const units = Map.groupBy(lists, (list) => list.unit);
   const testsOf = (some) =>
     units.size > 1 ? ` (${[...new Set(some.map((list) => list.title))].join(", ")})` : "";
@@ -174,17 +175,19 @@ async function lookUp(text, contrast) {
       .slice(0, 2)
       .map((name, place) => (place ? `(${name})` : name))
       .join(" ");
+  const links = element(
+    "p",
+    { className: "names" },
+    "See also: ",
+    others.map((gene) => geneLink(gene, label(gene))),
+  );
   return [
     ...found
       .filter(([, matches]) => !matches.exact.length)
       .map(([word]) => element("p", {}, notFound(word))),
-    others.length > 0 &&
-      element(
-        "p",
-        { className: "names" },
-        "See also: ",
-        others.map((gene) => geneLink(gene, label(gene))),
-      ),
+    others.length > MOST_SUGGESTIONS
+      ? folded(`${others.length} more`, links)
+      : others.length > 0 && links,
     ...(exact.length ? await geneView(exact[0], contrast) : []),
   ];
 }
