@@ -7,7 +7,7 @@ import pytest
 
 from cssam.core.catalogue import TESTS, Entry
 from cssam.core.notes import Kind, Level
-from cssam.report import spreadsheet
+from cssam.report import gene_lists, spreadsheet
 from cssam.report.cautions import find_cautions
 from cssam.report.dataset import write_dataset_report, write_report
 from cssam.report.methods import methods_paragraph
@@ -106,3 +106,11 @@ def test_a_validation_is_shown(tmp_path):
     write_dataset_report(tmp_path, "mixtures", study)
     assert "Correlation of deconvolved with pure" in page_of(tmp_path)
     assert 'download="validation.pdf"' in page_of(tmp_path)
+
+
+def test_a_page_short_of_room_keeps_the_leaders_of_even_a_list_that_calls_nothing(run, monkeypatch):
+    monkeypatch.setattr(gene_lists, "LEADERS", 2)
+    lists = replace(run).lists
+    first = set(lists.priority[: 2 * len(lists.rows)])
+    for rows in lists.rows.values():
+        assert lists.features[rows[abs(lists.statistic[rows]).argmax()]] in first

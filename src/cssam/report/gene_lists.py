@@ -12,6 +12,9 @@ from cssam.core.catalogue import WHOLE_SAMPLE
 from cssam.core.result import Result
 from cssam.report.terms import Measure
 
+LEADERS = 50
+"""This many from the top of each list are wanted whatever their FDR."""
+
 
 class Key(NamedTuple):
     contrast: str
@@ -101,11 +104,11 @@ class GeneLists:
 
     @cached_property
     def priority(self) -> np.ndarray:
-        """The places of the tested features: by their least FDR, then by their best rank."""
+        """The places of the tested features: every list's leaders, then the rest by least FDR."""
         fdr, rank = np.full((2, len(self._symbols)), np.inf)
         for rows in self.rows.values():
             rows = rows[np.argsort(-abs(self.statistic[rows]))]
             features = self.features[rows]
             rank[features] = np.minimum(rank[features], np.arange(len(rows)))
             fdr[features] = np.fmin(fdr[features], self.best_fdr[rows])
-        return np.lexsort((rank, fdr))[: np.isfinite(rank).sum()]
+        return np.lexsort((rank, fdr, rank >= LEADERS))[: np.isfinite(rank).sum()]

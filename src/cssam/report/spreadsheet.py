@@ -11,10 +11,9 @@ from xlsxwriter import Workbook
 from cssam.core.catalogue import FDR_LEVELS
 from cssam.core.simulated import SIMULATED
 from cssam.io.atomic import atomic_path
+from cssam.report.gene_lists import LEADERS
 from cssam.report.run import Run
 
-LEADERS = 50
-"""This many of each list's highest, and of its lowest, are there whatever their FDR."""
 ROOM = 15_000
 """A looser FDR is included only if its rows fit in this many, since each takes time to write."""
 MOST_ROWS = 250_000

@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from cssam.core.measurement import Measurement
 
+from cssam.core.measurement import Measurement
 from cssam.report.charts.manhattan import manhattan_chart
 from cssam.report.dataset import write_report
 from cssam.report.summary import summary_text
