@@ -11,7 +11,7 @@ checkpoint deconvolve:
     conda:
         "../../envs/cssam.yaml"
     resources:
-        mem_mb=memory(per_data_mb(30)),
+        mem_mb=memory(copies_mb(30)),
         runtime=minutes(per_data_mb(2)),
     params:
         settings=lambda wildcards: settings_of(wildcards.dataset),
@@ -95,7 +95,7 @@ rule validate:
     conda:
         "../../envs/cssam.yaml"
     resources:
-        mem_mb=memory(per_data_mb(20)),
+        mem_mb=memory(copies_mb(20)),
         runtime=minutes(per_data_mb(0.5)),
     params:
         settings=lambda wildcards: settings_of(wildcards.dataset),

@@ -44,7 +44,7 @@ rule normalize:
         "../../envs/cssam.yaml"
     threads: lambda wildcards: 4 if has_cel_files(wildcards.dataset) else 1
     resources:
-        mem_mb=memory(per_data_mb(15)),
+        mem_mb=memory(copies_mb(15)),
         runtime=minutes(per_data_mb(1)),
     params:
         settings=lambda wildcards: settings_of(wildcards.dataset, Expression),
@@ -72,7 +72,7 @@ rule proportions:
     conda:
         "../../envs/cssam.yaml"
     resources:
-        mem_mb=memory(per_data_mb(15, VALUE_ROLES + REFERENCE_ROLES)),
+        mem_mb=memory(copies_mb(15, VALUE_ROLES + REFERENCE_ROLES)),
         runtime=minutes(per_data_mb(2, VALUE_ROLES + REFERENCE_ROLES)),
     params:
         settings=lambda wildcards: settings_of(wildcards.dataset, Tissue),

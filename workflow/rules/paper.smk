@@ -15,7 +15,7 @@ if CONFIG.paper:
         conda:
             "../../envs/cssam.yaml"
         resources:
-            mem_mb=memory(per_data_mb(20)),
+            mem_mb=memory(copies_mb(20)),
             runtime=minutes(per_data_mb(0.5)),
         params:
             settings=settings_of(MIXTURES),
@@ -40,7 +40,7 @@ if CONFIG.paper:
         conda:
             "../../envs/cssam.yaml"
         resources:
-            mem_mb=memory(per_data_mb(30)),
+            mem_mb=memory(copies_mb(30)),
             runtime=minutes(per_data_mb(2)),
         params:
             settings=settings_of(GROUPS),

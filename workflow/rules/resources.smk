@@ -6,6 +6,7 @@ from math import ceil
 # Python with numba, and on a cluster two Snakemake processes around it.
 BASE_MB = 1000
 BASE_MINUTES = 10
+SMALL_MB = 200
 
 VALUE_ROLES = ("series", "table", "expression", "cel")
 REFERENCE_ROLES = tuple(
@@ -32,6 +33,16 @@ def minutes(seconds):
 def per_data_mb(amount, roles=VALUE_ROLES):
     """Judged from the source files, as a group of jobs is submitted before its tables exist."""
     return lambda wildcards, input: amount * sum(matrix_mb(input, role) for role in roles)
+
+
+def copies_mb(copies, roles=VALUE_ROLES):
+    """A small matrix is copied freely. A large one is worked on in slices, in single precision."""
+
+    def megabytes(wildcards, input):
+        size = per_data_mb(1, roles)(wildcards, input)
+        return copies * min(size, SMALL_MB) + 2 * max(size - SMALL_MB, 0)
+
+    return megabytes
 
 
 def matrix_mb(input, role):
