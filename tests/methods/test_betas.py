@@ -12,7 +12,7 @@ def blood(samples=60, cpgs=400):
     logits = rng.choice([-3.5, 0, 3.5], (cpgs, 1)) + rng.normal(0, 0.3, (cpgs, 3))
     betas = 1 / (1 + np.exp(-logits)) @ shares.to_numpy().T
     betas += 0.2 * betas * (1 - betas) * rng.normal(size=betas.shape)
-    sheet = pd.DataFrame({"case": np.arange(samples) % 2, "dose": rng.random(samples) * 5}, names)
+    sheet = pd.DataFrame({"case": np.arange(samples) % 2, "dose": rng.random(samples) / 5}, names)
     return pd.DataFrame(betas, [f"cg{number:08}" for number in range(cpgs)], names), shares, sheet
 
 
@@ -68,3 +68,14 @@ def test_a_quiet_cpg_gets_the_spread_that_is_usual_at_its_level():
     spreads = levels * (1 - levels)
     spreads[[500, 100]] = 0.001, 0.9
     np.testing.assert_allclose(noise_units(levels, spreads)[[500, 100]], [0.25, 0.9], rtol=0.02)
+
+
+def test_opposite_changes_that_cancel_in_the_tissue_are_called():
+    betas, shares, sheet = blood()
+    changed = (betas.mean(axis=1) - 0.5).abs().nsmallest(30).index
+    shift = 0.3 * shares["common"] - 0.3 * 12 / 5 * shares["middling"]
+    betas.loc[changed] += sheet["case"] * shift
+    genes = genes_of(betas, shares, sheet, tests=["joint"]).query("fdr <= 0.1")
+    signs = np.sign(genes[genes["feature"].isin(changed)].set_index("cell_type")["effect"])
+    assert signs["common"].sum() >= 20
+    assert signs["middling"].sum() <= -20

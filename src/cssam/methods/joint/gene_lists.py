@@ -35,7 +35,7 @@ class Joint(GeneTest):
         self._pooled = weighted_sums(np.linalg.pinv(comparison.proportions), comparison.expression)
         expression = Expression(comparison)
         kinds = sort_into_kinds(comparison, expression)
-        self._screen = Screen(kinds, comparison.typical)
+        self._screen = Screen(kinds, comparison.typical, opposed=comparison.bounded)
         self._found = Model(expression, kinds, comparison.contrast).findings()
         self._statistics = _statistics(self._found)
         self._orders = np.argsort(-abs(self._statistics), axis=1, kind="stable")

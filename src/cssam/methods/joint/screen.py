@@ -12,13 +12,21 @@ from cssam.methods.joint.noise import PRIOR_FREEDOM, response_probability
 
 SIGNAL = 0.9
 """Of the variance of a changed gene's z score, the part that the change gives."""
+_MOST_OPPOSED = 2
 _CACHED_VALUES = 100_000
 
 
 class Screen:
-    def __init__(self, kinds: list[Kind], typical: np.ndarray) -> None:
-        """`typical` is labellings x samples, drawn as the null draws them."""
+    def __init__(self, kinds: list[Kind], typical: np.ndarray, opposed: bool = False) -> None:
+        """`typical` is labellings x samples, drawn as the null draws them.
+
+        With `opposed`, it also looks for changes that cancel at the mean composition, along the
+        main ways in which composition varies. They count only towards a change in any cell type.
+        """
         self._kinds = kinds
+        shares = kinds[0].patterns[:, :-1]
+        axes = np.linalg.svd(shares - shares.mean(axis=0), full_matrices=False)[0]
+        self._opposed = axes.T[: min(_MOST_OPPOSED, shares.shape[1] - 1) * opposed]
         self._edges = np.cumsum([0, *(len(kind.genes) for kind in kinds)])
         self._order = np.argsort(np.concatenate([kind.genes for kind in kinds]))
         self._chance = [
@@ -31,7 +39,7 @@ class Screen:
         That one is from the Bayes factor, which does not grow with how many other genes changed.
         Each is sqrt(2 log(1 + odds)): near a z score if large.
         """
-        z = self._z_scores(labelling)
+        z, lists = self._z_scores(labelling), self._kinds[0].patterns.shape[1]
         logs = np.zeros((len(z) + 1, z.shape[1]), np.float32)
         logs[1:] = z**2 * (SIGNAL / 2) + float(np.log(1 - SIGNAL) / 2)
         likelihoods = relative_likelihoods(logs)
@@ -41,23 +49,26 @@ class Screen:
         likelihoods *= weights[:, None]
         changed = likelihoods[1:].sum(axis=0)
         anywhere = np.log(changed / weights[1:].sum()) + logs.max(axis=0)
-        elsewhere = (1 - np.eye(len(logs), dtype=np.float32)[1:-1]) @ likelihoods
-        found = np.empty_like(z)
-        np.log1p(likelihoods[1:-1] / elsewhere, out=found[:-1])
+        elsewhere = (1 - np.eye(len(logs), dtype=np.float32)[1:lists]) @ likelihoods
+        found = np.empty_like(z[:lists])
+        np.log1p(likelihoods[1:lists] / elsewhere, out=found[:-1])
         found[-1] = np.maximum(anywhere, np.log1p(np.exp(anywhere.clip(max=30))))
         np.sqrt(2 * found, out=found)
-        found[:-1] *= np.sign(z[:-1])
+        found[:-1] *= np.sign(z[: lists - 1])
         return found.take(self._order, axis=1)
 
     def _z_scores(self, labelling: np.ndarray) -> np.ndarray:
         """Patterns x genes, in the order of the kinds."""
-        z = np.empty((self._kinds[0].patterns.shape[1], len(self._order)), np.float32)
+        rows = self._kinds[0].patterns.shape[1] + len(self._opposed)
+        z = np.empty((rows, len(self._order)), np.float32)
+        opposed = self._opposed * (labelling - labelling.mean()).astype(np.float32)
         for kind, chance, start, stop in zip(
             self._kinds, self._chance, self._edges[:-1], self._edges[1:], strict=True
         ):
             marks = _marks(kind, labelling)
             responds = response_probability(_alignment(marks) / (chance + 1e-6))
             precisions = responds / kind.variances.clip(max=1) + (1 - responds) / kind.variances
+            marks = np.vstack([marks, opposed @ kind.axes.T])
             weighted = marks * precisions
             weighted /= np.sqrt(np.sum(weighted * marks, axis=1, keepdims=True) + 1e-12)
             own = z[:, start:stop]
