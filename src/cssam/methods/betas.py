@@ -48,5 +48,5 @@ def draw_in_outliers(values: np.ndarray, layout: Layout) -> int:
         limits = np.maximum(_FAR * ranked[:, middle[1]], ranked[:, -few - 1])[:, None]
         excess = rest - rest.clip(-limits, limits)
         values[:, part] -= excess.T
-        moved += np.count_nonzero(excess)
+        moved += int(np.count_nonzero(excess))
     return moved

@@ -30,7 +30,7 @@ def side_profiles(comparison: Comparison) -> np.ndarray:
         basis, order = orthonormal_basis(model), np.argsort(comparison.gaps[1])
         samples, features = (each[order] for each in comparison.gaps)
         for part in feature_slices(comparison.expression):
-            here = slice(*np.searchsorted(features, np.int32([part.start, part.stop])))
+            here = slice(*np.searchsorted(features, np.array([part.start, part.stop], np.int32)))
             incomplete, columns = np.unique(features[here], return_inverse=True)
             values = comparison.expression[:, incomplete] + comparison.offsets[:, None]
             values[samples[here], columns] = np.nan

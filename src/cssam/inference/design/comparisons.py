@@ -53,7 +53,7 @@ def build_comparison(
     if fitted and not logged and not bounded:
         values, offsets = np.exp2(values, out=values), 0 * offsets
         notes.append(LINEAR_SCALE())
-    profiles = proportions and proportions.profiles
+    profiles = proportions.profiles if proportions else None
     if profiles is not None:
         profiles = profiles.reindex(features[chosen], columns=layout.cell_types).to_numpy(float).T
     return Comparison(
