@@ -31,7 +31,8 @@ GRAFT_SEEDS = range(1, 11)
 def run() -> Iterator[Measurement]:
     sys.path.insert(0, str(SHARED / "tools"))
     donors = importlib.import_module("donors")
-    yield from nothing_grafted(donors)
+    for collection in COLLECTIONS:
+        yield from nothing_grafted(donors, collection)
     yield from monocytes_grafted(donors)
     yield from speed(donors)
 
@@ -60,7 +61,7 @@ def preranked(genes: pd.DataFrame, collection: str) -> pd.Series:
     return found.res2d["FDR q-val"].astype(float)
 
 
-def nothing_grafted(donors: Any, collection: str = "Reactome") -> Iterator[Measurement]:
+def nothing_grafted(donors: Any, collection: str) -> Iterator[Measurement]:
     """Every call is false, so the FDR is the share of studies with any."""
     rows = []
     for cohort in map(donors.load, donors.SINGLES):
@@ -74,7 +75,7 @@ def nothing_grafted(donors: Any, collection: str = "Reactome") -> Iterator[Measu
             # Labels that follow composition make a true difference in the tissue.
             if seed % 2:
                 del rates["tissue"]
-            else:
+            elif collection == "hallmarks":  # Reactome takes GSEApy over a minute per study
                 tissue = result.genes[result.genes["test"] == "whole_tissue"]
                 rates["tissue, GSEApy"] = preranked(tissue, collection)
             rows += [(name, (each <= LEVEL).sum()) for name, each in rates.items()]
@@ -113,10 +114,12 @@ def speed(donors: Any) -> Iterator[Measurement]:
     genes = analyze(study, None, tests=["whole_tissue"]).genes
 
     def seconds(collection: str | None, **settings: Any) -> float:
-        return best_seconds(lambda: analyze(study, collection, **settings), 2, time.process_time)
+        return best_seconds(lambda: analyze(study, collection, **settings), 1, time.process_time)
 
     default = {"tests": None, "permutations": 10_000}
-    added = seconds("Reactome", **default) / seconds(None, **default) - 1
+    turns = [[seconds(each, **default) for each in (None, "Reactome")] for _ in range(3)]
+    without, with_sets = np.min(turns, axis=0)
+    added = with_sets / without - 1
     yield Measurement("Time that Reactome adds to a default run", 100 * added, "%", "at most 25%")
     ours = seconds("Reactome", tests=["whole_tissue"])
     theirs = best_seconds(lambda: preranked(genes, "Reactome"), 1, time.process_time)
