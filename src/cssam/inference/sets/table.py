@@ -18,7 +18,7 @@ SETS = "gene sets"
 """The name of the summary."""
 MOST_LEADING = 20
 _TYPICAL_LABELLINGS = 30
-_SHARED_BY_CHANCE = 0.5
+_SHARED_BY_CHANCE = 0.75
 """A cell type that did not change can get this much of the probability of the one that did."""
 
 
