@@ -14,7 +14,6 @@ import pandas as pd
 
 import cssam
 from benchmarks.measure import SHARED, Measurement, best_seconds
-from cssam.core.lists import WHOLE_SAMPLE
 from cssam.inference.sets.members import FEWEST_GENES
 from cssam.io.tables.gene_sets import read_gene_sets
 
@@ -24,7 +23,8 @@ COLLECTIONS = {
 }
 LEVEL = 0.1
 PERMUTATIONS = 1000
-NULL_SEEDS = range(11, 16)
+TISSUE_SEEDS = range(11, 21)
+CELL_TYPE_SEEDS = range(11, 16)
 GRAFT_SEEDS = range(1, 11)
 
 
@@ -65,20 +65,16 @@ def nothing_grafted(donors: Any, collection: str) -> Iterator[Measurement]:
     """Every call is false, so the FDR is the share of studies with any."""
     rows = []
     for cohort in map(donors.load, donors.SINGLES):
-        for seed in NULL_SEEDS:
-            result = analyze(donors.graft(cohort, [], seed, confounded=seed % 2), collection)
-            is_tissue = result.sets["cell_type"] == WHOLE_SAMPLE
-            rates = {
-                "tissue": result.sets["fdr"][is_tissue],
-                "cell types": result.sets["fdr"][~is_tissue],
-            }
-            # Labels that follow composition make a true difference in the tissue.
-            if seed % 2:
-                del rates["tissue"]
-            elif collection == "hallmarks":  # Reactome takes GSEApy over a minute per study
-                tissue = result.genes[result.genes["test"] == "whole_tissue"]
-                rates["tissue, GSEApy"] = preranked(tissue, collection)
-            rows += [(name, (each <= LEVEL).sum()) for name, each in rates.items()]
+        for seed in TISSUE_SEEDS:
+            result = analyze(donors.graft(cohort, [], seed), collection, tests=["whole_tissue"])
+            rows.append(("tissue", (result.sets["fdr"] <= LEVEL).sum()))
+            if collection == "hallmarks":  # Reactome takes GSEApy over a minute per study
+                theirs = preranked(result.genes, collection)
+                rows.append(("tissue, GSEApy", (theirs <= LEVEL).sum()))
+        for seed in CELL_TYPE_SEEDS:
+            study = donors.graft(cohort, [], seed, confounded=seed % 2)
+            sets = analyze(study, collection, tests=["joint"]).sets
+            rows.append(("cell types", (sets["fdr"] <= LEVEL).sum()))
     for name, calls in pd.DataFrame(rows).groupby(0)[1]:
         what = f"No graft, {collection}, {name}"
         target = "" if "GSEApy" in name else f"at most {LEVEL}"
