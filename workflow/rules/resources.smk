@@ -77,7 +77,7 @@ def prepared_works(input):
 
 def report_mb(wildcards, input):
     rows = sum(part.rows for work in prepared_works(input) for part in work.parts)
-    return per_data_mb(20)(wildcards, input) + 100 * rows / 1e6
+    return copies_mb(20)(wildcards, input) + 100 * rows / 1e6
 
 
 def shard_mb(wildcards, input):
