@@ -271,15 +271,16 @@ def test_sweeping_inverts_each_genes_matrix(seed, rows):
     roots = np.random.default_rng(seed).normal(size=(5, rows, rows + 3))
     matrices = roots @ roots.mT
     inverses, log_determinants = invert(matrices.T)
-    assert inverses.T == pytest.approx(np.linalg.inv(matrices))
+    np.testing.assert_allclose(inverses.T, np.linalg.inv(matrices))
     assert log_determinants == pytest.approx(np.linalg.slogdet(matrices)[1])
 
 
-def test_local_rates_average_to_the_rates_of_the_lists():
-    false = np.linspace(0, 1, 2000) ** 2
-    order = np.arange(2000)
-    local = local_rates(list_rates(false, order))
-    assert local[:1900] == pytest.approx(false[:1900], abs=0.01)
+def test_local_rates_allow_for_the_genes_that_changed():
+    # 500 genes are certain, and relabelling finds as many as the list holds beyond them.
+    fdr = list_rates(1.0 * (np.arange(2000) >= 500), np.arange(2000))
+    local = local_rates(fdr)
+    assert not local[:470].any()
+    assert local[530:] == pytest.approx(0.75)
 
 
 def test_data_with_no_noise_shows_no_change():

@@ -147,7 +147,7 @@ def _cluster(shares: np.ndarray, intensity: np.ndarray, dimensions: int) -> list
     count = np.clip(min(len(traits), TEACHERS) // (2 * least), 1, MOST_KINDS)
     centres = kmeans(traits[spaced(len(traits), TEACHERS // 4)], count, iter=1, rng=0)[0]
     sizes = np.bincount(vq(traits, centres)[0], minlength=len(centres))
-    nearest = vq(traits, centres[sizes >= min(least, sizes.max())])[0]
+    nearest = vq(traits, centres[sizes >= min(least, int(sizes.max()))])[0]
     return [np.flatnonzero(nearest == kind) for kind in np.unique(nearest)]
 
 

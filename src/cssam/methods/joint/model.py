@@ -96,7 +96,10 @@ class Model:
         """The responses, the samples' levels and the noise, given the expected changes."""
         edges = np.cumsum([genes.values.shape[1] for genes in teachers])[:-1]
         shifts = [
-            sum(np.einsum("kng,kg->ng", *pair) for pair in zip(genes.shares, means, strict=True))
+            np.sum(
+                [np.einsum("kng,kg->ng", *pair) for pair in zip(genes.shares, means, strict=True)],
+                axis=0,
+            )
             for genes, means in zip(teachers, np.split(posterior.means(), edges, 2), strict=True)
         ]
         # The clearest changes count most, so that many faint ones cannot pass a factor off as one.

@@ -124,7 +124,7 @@ class Posterior:
 
     def together(self) -> np.ndarray:
         """The probability that every cell type changed."""
-        return sum(each for state, _, each in self._each() if state.cell_types == ALL)
+        return np.sum([each for state, _, each in self._each() if state.cell_types == ALL], axis=0)
 
     def _each(self) -> zip[tuple[State, _Fit, np.ndarray]]:
         return zip(self._states, self._fits, self._probabilities, strict=True)

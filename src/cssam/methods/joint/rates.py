@@ -7,12 +7,18 @@ WINDOW = 1.05
 
 
 def local_rates(fdr: np.ndarray) -> np.ndarray:
-    """From the FDR at each rank: the slope of the expected count of false calls."""
+    """From the FDR at each rank: the slope of the expected count of false calls.
+
+    Relabelling counts every gene as unchanged, so the share that the lists show to have changed
+    is taken off.
+    """
     ranks = np.arange(1, len(fdr) + 1)
     false_calls = np.r_[0, fdr * ranks]
     before = np.minimum(ranks / WINDOW, ranks - 1).astype(int)
     after = np.minimum(np.ceil(ranks * WINDOW), len(fdr)).astype(int)
-    return ((false_calls[after] - false_calls[before]) / (after - before)).clip(fdr, 1)
+    slopes = (false_calls[after] - false_calls[before]) / (after - before)
+    unchanged = 1 - np.max(ranks - false_calls[1:]) / len(fdr)
+    return (unchanged * slopes).clip(fdr, 1)
 
 
 def list_rates(false: np.ndarray, order: np.ndarray) -> np.ndarray:
