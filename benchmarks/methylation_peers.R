@@ -32,6 +32,8 @@ methods <- list(
   }
 )
 for (name in arguments[-1]) {
+  # Loading is no part of the time.
+  if (name %in% c("CellDMC", "TCA")) lapply(c("Matrix", sub("CellDMC", "EpiDISH", name)), loadNamespace)
   seconds <- system.time(found <- methods[[name]]())
   writeBin(c(sum(seconds[-3]), unlist(found, use.names = FALSE)), paste0(name, ".bin"))
 }
