@@ -38,7 +38,8 @@ class Prepared:
 
 
 def build_result(design: Design, finished: Iterator[tuple[Prepared, Sequence[Tally]]]) -> Result:
-    genes, summary, curves, precision, notes = [], [], [], [], list(design.notes)
+    genes: list[pd.DataFrame] = []
+    summary, curves, precision, notes = [], [], [], list(design.notes)
     contrasts, sets = len(design.contrasts), []
     for prepared, tallies in finished:
         experiment, layout = prepared.experiment, prepared.experiment.layout
