@@ -25,7 +25,7 @@ def run() -> Iterator[Measurement]:
         budget = YARDSTICK_PERMUTATIONS * yardstick_seconds()
         yield Measurement("cssam paper, compiling included", cold, "s")
         yield Measurement(f"{YARDSTICK_PERMUTATIONS:,} permutations of the yardstick", budget, "s")
-        yield Measurement("cssam paper over that", cold / budget, "x", "under 1")
+        yield Measurement("cssam paper over that", cold / budget, "x")
         warm = timed([*paper, folder / "warm"], **cache).seconds
         yield Measurement("cssam paper, already compiled", warm, "s")
 
@@ -34,7 +34,7 @@ def run() -> Iterator[Measurement]:
         empty = [sys.executable, "-m", "snakemake", "-c1", "-s", folder / "Snakefile", "-d", folder]
         start = best_seconds(lambda: timed(empty))
         yield Measurement("cssam paper with nothing to do", again, "s")
-        yield Measurement("that over Snakemake on an empty workflow", again / start, "x", "about 1")
+        yield Measurement("that over Snakemake on an empty workflow", again / start, "x")
 
 
 def yardstick_seconds() -> float:

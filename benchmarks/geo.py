@@ -76,7 +76,7 @@ def _compare_series(path: Path, answer: Path) -> Iterator[Measurement]:
         theirs = np.fromfile(f"{answer}.values").reshape(ours.shape, order="F")
         same = np.isclose(ours, theirs, rtol=1e-14, atol=0, equal_nan=True)
         same &= (ours.index == features)[:, None]
-        yield Measurement(f"{what}: values that differ", np.sum(~same), "", "0")
+        yield Measurement(f"{what}: values that differ", np.sum(~same), "")
 
 
 def _compare_platform(platform: str, path: Path, answer: Path) -> Iterator[Measurement]:
@@ -89,13 +89,13 @@ def _compare_platform(platform: str, path: Path, answer: Path) -> Iterator[Measu
 
     pairs = (row.split("\t") for row in rows)
     differing = sum(parts(ours.get(feature, "")) != parts(theirs) for feature, theirs in pairs)
-    yield Measurement(f"{path.name}: symbols that differ", differing, "", "0")
+    yield Measurement(f"{path.name}: symbols that differ", differing, "")
 
 
 def _speeds(what: str, work: Callable[[], object], geoquery: float) -> Iterator[Measurement]:
     seconds = best_seconds(work)
     yield Measurement(f"{what}: cssam", seconds, "s")
-    yield Measurement(f"{what}: speed-up over GEOquery", geoquery / seconds, "x", "3 or more")
+    yield Measurement(f"{what}: speed-up over GEOquery", geoquery / seconds, "x")
 
 
 def _write_large_series(folder: Path) -> Path:

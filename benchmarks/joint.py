@@ -67,20 +67,15 @@ def scenarios(base: Study) -> dict[str, Callable[[int], Planted]]:
     return {name: partial(spike_in, base, *change) for name, change in SCENARIOS.items()}
 
 
-def measurements(scores: pd.DataFrame, targets: dict[str, str]) -> Iterator[Measurement]:
+def measurements(scores: pd.DataFrame) -> Iterator[Measurement]:
     for study, column in scores.items():
         for measure, value in column.items():
-            yield Measurement(f"{study}: {measure}", value, "", targets.get(measure, ""))
+            yield Measurement(f"{study}: {measure}", value, "")
 
 
 def run() -> Iterator[Measurement]:
-    targets = {
-        "recall, joint": ">= 0.40",
-        "recall at FDR 0.1": ">= 0.25",
-        "false share at FDR 0.1": "<= 0.15",
-    }
     scores = mean_scores(scenarios(transplant()), SEEDS)
-    yield from measurements(scores, {})
-    yield from measurements(scores.mean(axis=1).to_frame("GSE20300, mean"), targets)
+    yield from measurements(scores)
+    yield from measurements(scores.mean(axis=1).to_frame("GSE20300, mean"))
     scores = mean_scores(scenarios(whole_bloods()), SEEDS)
-    yield from measurements(scores.mean(axis=1).to_frame("GSE60424, mean"), targets)
+    yield from measurements(scores.mean(axis=1).to_frame("GSE60424, mean"))

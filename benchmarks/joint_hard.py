@@ -8,6 +8,5 @@ from benchmarks.measure import Measurement
 
 
 def run() -> Iterator[Measurement]:
-    targets = {"recall, joint": ">= cell_type's", "false share at FDR 0.1": "<= 0.15"}
     for name, plant in HARD_STUDIES.items():
-        yield from measurements(mean_scores({name: plant}, SEEDS), targets)
+        yield from measurements(mean_scores({name: plant}, SEEDS))

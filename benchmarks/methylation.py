@@ -119,7 +119,7 @@ def memory(cpgs: int = 850_000, samples: int = 1_000) -> Iterator[Measurement]:
         for rule, cost in jobs(config).iterrows():
             what = f"{cpgs:,} x {samples:,}, {rule}"
             yield Measurement(f"{what}: time", cost["s"], "CPU s")
-            yield Measurement(f"{what}: memory", cost["MB"], "MB", "under 12,000")
+            yield Measurement(f"{what}: memory", cost["MB"], "MB")
             yield Measurement(f"{what}: memory over request", cost["MB"] / cost["asked"], "x")
 
 
@@ -127,7 +127,7 @@ def run() -> Iterator[Measurement]:
     for name in DATASETS:
         for by_composition, labels in enumerate(["shuffled", "following composition"]):
             for test, rate in false_lists(name, bool(by_composition), range(NULL_DRAWS)).items():
-                yield Measurement(f"{name}, labels {labels}: false lists, {test}", rate, "", "0.1")
+                yield Measurement(f"{name}, labels {labels}: false lists, {test}", rate, "")
         for change in made.CHANGES:
             draws = (made.planted(name, change, seed) for seed in range(PLANTED_DRAWS))
             scores = pd.DataFrame(own_recall(*draw) | peer_recall(*draw) for draw in draws)

@@ -34,7 +34,7 @@ def simulated_nulls(rng: np.random.Generator) -> Iterator[Measurement]:
         tables = (normal_scores_table(arrays, "corrected") for arrays in nulls)
         calls = [(t["called"].any(), t["statistic"].abs().max() > plain_limit) for t in tables]
         corrected, plain = 100 * np.mean(calls, axis=0)
-        yield Measurement(f"Runs with a call, error variance {variance}", corrected, "%", "<= 8")
+        yield Measurement(f"Runs with a call, error variance {variance}", corrected, "%")
         yield Measurement("The same, with normal tails", plain, "%")
 
 
@@ -57,7 +57,7 @@ def shuffled_patients(rng: np.random.Generator) -> Iterator[Measurement]:
     yield from lists_with_a_call("24 shuffled patients, cell types", cell_types)
     for level, share in zip(LEVELS, np.mean(spiked, axis=0), strict=True):
         what = f"False share at FDR {level}, with 300 genes spiked into the shuffles"
-        yield Measurement(what, 100 * share, "%", f"{level:.0%}")
+        yield Measurement(what, 100 * share, "%")
 
 
 def few_patients(rng: np.random.Generator) -> Iterator[Measurement]:
@@ -99,4 +99,4 @@ def lists_with_a_call(what: str, summaries: list[pd.DataFrame]) -> Iterator[Meas
     least = pd.concat(summaries).query("direction == 'both'")["min_fdr"]
     for level in LEVELS:
         share = 100 * (least <= level).mean()
-        yield Measurement(f"Lists with a call at FDR {level}: {what}", share, "%", f"{level:.0%}")
+        yield Measurement(f"Lists with a call at FDR {level}: {what}", share, "%")

@@ -58,10 +58,19 @@ def prepare(study, tests: list[str], formula: str = "~ group", **settings) -> li
 def seconds_each(
     experiments: list[Experiment], labellings: int = LABELLINGS, threads: int = 1
 ) -> float:
-    start = time.perf_counter()
+    clock = time.process_time if threads == 1 else time.perf_counter
+    start = clock()
     for experiment in experiments:
         experiment.tally(0, labellings, threads)
-    return (time.perf_counter() - start) / labellings
+    return (clock() - start) / labellings
+
+
+def has_samr() -> bool:
+    command = ["Rscript", "-e", "library(samr)"]
+    return (
+        bool(shutil.which("Rscript"))
+        and not subprocess.run(command, capture_output=True).returncode
+    )
 
 
 def samr_seconds(study, folder: Path) -> float:
@@ -100,7 +109,7 @@ def run() -> Iterator[Measurement]:
     for name in ("as published", "trait", "four", "four as published"):
         yield Measurement(f"{name}: cost over cell_type", seconds[name] / one, "x")
     with TemporaryDirectory() as scratch:
-        if shutil.which("Rscript"):
+        if has_samr():
             speedup = samr_seconds(study, Path(scratch)) / seconds["whole_tissue"]
             yield Measurement("whole_tissue: speed over samr", speedup, "x")
         save_mapped(stored := Path(scratch) / "experiments", prepared["four"])

@@ -1,5 +1,6 @@
-"""The default run, from a TSV file to the report, beside release 0.1 from the git history."""
+"""The default run on one core, from a TSV file to the report, beside release 0.1."""
 
+import os
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,22 +14,29 @@ RELEASE = "1bbe5c6"
 CHECKOUT = Path(__file__).resolve().parents[1]
 
 
+def cpu_seconds(root: Path, config: Path, folder: Path) -> float:
+    command = [*CSSAM, "run", config, "-d", folder, "--cores", "1"]
+    before = os.times()
+    timed(command, PYTHONPATH=str(root / "src"))
+    after = os.times()
+    return (
+        after.children_user + after.children_system - before.children_user - before.children_system
+    )
+
+
 def run() -> Iterator[Measurement]:
     with TemporaryDirectory() as scratch:
-        folder = Path(scratch)
+        release = Path(scratch)
         archive = subprocess.check_output(["git", "archive", RELEASE], cwd=CHECKOUT)
-        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+        subprocess.run(["tar", "-x", "-C", release], input=archive, check=True)
         for shape in SIZES[1:3]:
             # The first run, with few features, compiles each version's kernels.
-            for features in (500, shape[0]):
-                config = write_files(folder, features, *shape[1:])
+            for features in (300, shape[0]):
+                config = write_files(release, features, *shape[1:])
                 before, now = (
-                    timed(
-                        [*CSSAM, "run", config, "-d", folder / f"{name}-{features}-{shape[1]}"],
-                        PYTHONPATH=str(root / "src"),
-                    ).seconds
-                    for name, root in (("before", folder), ("now", CHECKOUT))
+                    cpu_seconds(root, config, release / f"{root.name}-{features}-{shape[1]}")
+                    for root in (release, CHECKOUT)
                 )
             size = " x ".join(f"{count:,}" for count in shape)
-            yield Measurement(f"{size}: the default run", now, "s")
+            yield Measurement(f"{size}: the default run", now, "CPU s")
             yield Measurement(f"{size}: its speed over release 0.1", before / now, "x")

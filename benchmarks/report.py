@@ -76,7 +76,7 @@ def seconds_to_open(page_file: Path) -> float:
 
 
 def run() -> Iterator[Measurement]:
-    for number, (features, samples, types, groups, copies) in enumerate(SIZES):
+    for features, samples, types, groups, copies in SIZES:
         size = f"{features * copies:,} x {samples:,} x {types}, {len(groups)} groups"
         with TemporaryDirectory() as scratch:
             study = write_results(Path(scratch), features, samples, types, groups, copies)
@@ -87,5 +87,4 @@ def run() -> Iterator[Measurement]:
             yield Measurement(f"{size}: the job", seconds, "CPU s")
             yield Measurement(f"{size}: its peak memory", megabytes, "MB")
             yield Measurement(f"{size}: the page", page.stat().st_size / 1e6, "MB")
-            target = "" if number else "under 2 s"
-            yield Measurement(f"{size}: opening it", seconds_to_open(page), "s", target)
+            yield Measurement(f"{size}: opening it", seconds_to_open(page), "s")

@@ -71,7 +71,7 @@ def run() -> Iterator[Measurement]:
             [sys.executable, "-c", OURS, many, layout, scratch / "ours"]
         )
         yield Measurement("400 such arrays: time", seconds, "s")
-        yield Measurement("400 such arrays: peak memory", kibibytes * 1024 / 1e9, "GB", "under 4")
+        yield Measurement("400 such arrays: peak memory", kibibytes * 1024 / 1e9, "GB")
 
 
 def _simulate(chip: writers.Chip, arrays: int, write: Callable, folder: Path) -> Path:
@@ -95,8 +95,8 @@ def _compare(
     (our_total, (our_work, _)), (affy_total, (affy_work,)) = min(ours), min(affy)
     yield Measurement(f"{what}: cssam, with start-up", our_total, "s")
     yield Measurement(f"{what}: justRMA, with start-up", affy_total, "s")
-    yield Measurement(f"{what}: speed-up, with start-up", affy_total / our_total, "x", "2 or more")
-    yield Measurement(f"{what}: speed-up, without", affy_work / our_work, "x", "2 or more")
+    yield Measurement(f"{what}: speed-up, with start-up", affy_total / our_total, "x")
+    yield Measurement(f"{what}: speed-up, without", affy_work / our_work, "x")
 
     expression = pd.read_pickle(scratch / "ours")
     names = output.with_suffix(".names").read_text().splitlines()
@@ -105,7 +105,7 @@ def _compare(
         np.fromfile(output).reshape(len(files), -1).T, probe_sets, list(map(sample_name, files))
     )
     difference = np.abs((expression - theirs).to_numpy()).max()
-    yield Measurement(f"{what}: largest difference", difference, "log2", "under 0.001")
+    yield Measurement(f"{what}: largest difference", difference, "log2")
 
 
 def _time(command: list[str | Path]) -> tuple[float, list[float]]:

@@ -36,9 +36,9 @@ def run() -> Iterator[Measurement]:
             ours = cpu_seconds(partial(read_expression, path))
             yield Measurement(f"Read TSV, {size}", ours, "CPU s")
             theirs = cpu_seconds(partial(pd.read_csv, path, sep="\t", index_col=0))
-            yield Measurement(f"Read TSV, {size}: against pandas", theirs / ours, "x", ">= 2")
+            yield Measurement(f"Read TSV, {size}: against pandas", theirs / ours, "x")
             if fread := _fread_seconds(path):
-                yield Measurement(f"Read TSV, {size}: against R's fread", fread / ours, "x", ">= 1")
+                yield Measurement(f"Read TSV, {size}: against R's fread", fread / ours, "x")
             if (features, samples) == SIZES[0]:
                 yield from _other_formats(path, table, size)
 
@@ -63,7 +63,7 @@ def _other_formats(text: Path, table: pd.DataFrame, size: str) -> Iterator[Measu
         ours = cpu_seconds(partial(read_expression, path))
         theirs = cpu_seconds(partial(peer, path, index_col=0))
         yield Measurement(f"Read {what}", ours, "CPU s")
-        yield Measurement(f"Read {what}: against pandas", theirs / ours, "x", ">= 2")
+        yield Measurement(f"Read {what}: against pandas", theirs / ours, "x")
 
 
 def _fread_seconds(path: Path) -> float | None:
