@@ -59,7 +59,9 @@ def test_cases_that_only_vary_more_are_no_evidence(noisy_share):
         study = simulate(seed, features=1000, controls=30, cases=10)
         spread = 1 + np.outer(np.arange(1000) < 1000 * noisy_share, study.groups == "case")
         noise = np.random.default_rng(seed).normal(8, 0.3 * spread)
-        summary = study._replace(expression=0 * study.expression + noise).analyze().summary
+        summary = (
+            study._replace(expression=0 * study.expression + noise).analyze(tests=None).summary
+        )
         least += list(summary.groupby("family").p_study_wide.min())
     assert sum(p <= 0.05 for p in least) <= 2
 

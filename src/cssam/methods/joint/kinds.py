@@ -160,9 +160,10 @@ def _fitted_curves(values: np.ndarray, curves: np.ndarray) -> np.ndarray:
 
 def _factors(residuals: np.ndarray, free: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Axes within `free` (dimensions x samples), and the variance along each."""
-    measured = covariance(free.astype(np.float32) @ residuals)
-    even = even_out(measured, free)
-    variances, rotation = np.linalg.eigh(even @ measured @ even.T)
+    values = free.astype(np.float32) @ residuals
+    even = even_out(covariance(values), free)
+    # Measured again once evened out, or its steadying would understate the noisy samples.
+    variances, rotation = np.linalg.eigh(covariance(even.astype(np.float32) @ values))
     variances *= np.mean(1 / variances)
     axes = rotation.T @ even @ free
     axes /= typical(np.mean((axes @ residuals) ** 2 / variances[:, None], axis=0)) ** 0.5
