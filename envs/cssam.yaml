@@ -21,6 +21,7 @@ dependencies:
   - requests >=2.32
   - scipy >=1.17
   - tenacity >=9
+  - threadpoolctl >=3.5
   - tqdm >=4.66
   - xlsxwriter >=3.2
   - pip

@@ -24,8 +24,10 @@ from cssam.inference.sets.members import GeneSets, find_gene_sets
 from cssam.inference.sets.table import add_gene_sets, set_notes
 from cssam.io.sources import Sources
 from cssam.methods.deconvolve import effect_errors
+from cssam.numerics.threads import one_blas_thread
 
 
+@one_blas_thread()
 def analyze_dataset(
     dataset: Dataset,
     proportions: Proportions | None,
@@ -98,6 +100,7 @@ def prepare(
     )
 
 
+@one_blas_thread()
 def prepare_jobs(
     folder: Path,
     dataset: Dataset,
@@ -123,6 +126,7 @@ def prepare_jobs(
     return design
 
 
+@one_blas_thread()
 def merge_jobs(folder: Path, shards: Sequence[Path]) -> Result:
     def finished() -> Iterator[tuple[Prepared, Sequence[Tally]]]:
         for work in read_works(folder / "work.json"):

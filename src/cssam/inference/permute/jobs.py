@@ -10,6 +10,7 @@ from cssam.inference.permute.plan import Part, Shard, read_works
 from cssam.inference.permute.prepared import load_mapped, save_mapped, trial_key
 from cssam.inference.permute.shards import write_shard
 from cssam.inference.permute.tally import Tally
+from cssam.numerics.threads import one_blas_thread
 
 # Null statistics pass through a few arrays of float32, each for a group of labellings.
 _BYTES_PER_STATISTIC = 60
@@ -40,6 +41,7 @@ def store_experiment(folder: Path, number: int, experiment: Experiment) -> list[
     ]
 
 
+@one_blas_thread()
 def run_shard(
     folder: Path,
     shard: Shard,
