@@ -9,7 +9,7 @@ available = sorted(path.stem for path in modules if "\ndef run(" in path.read_te
 for name in sys.argv[1:] or available:
     if name not in available:
         sys.exit(f"There is no benchmark '{name}'. Choose from: {', '.join(available)}.")
-    print(f"\n{name}\n\n| Measure | Value | Target |\n|---|---|---|", flush=True)
+    print(f"\n{name}\n\n| Measure | Value |\n|---|---|", flush=True)
     for row in importlib.import_module(f"benchmarks.{name}").run():
         value = f"{row.value:,.0f}" if abs(row.value) >= 1000 else f"{row.value:.3g}"
-        print(f"| {row.what} | {value} {row.unit} | {row.target} |", flush=True)
+        print(f"| {row.what} | {value} {row.unit} |", flush=True)

@@ -13,7 +13,6 @@ class Measurement:
     what: str
     value: float
     unit: str
-    target: str = ""
 
 
 def best_seconds(
